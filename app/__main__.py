@@ -1,0 +1,6 @@
+"""`python -m avspot`."""
+
+from avspot.cli.main import main
+
+if __name__ == "__main__":
+    main()

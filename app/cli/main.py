@@ -1,0 +1,38 @@
+"""Gathers the commands, and turns errors into one message and an exit status."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import typer
+
+from avspot.cli import commands
+from avspot.core.errors import AvspotError
+
+
+def build(names: list[str]) -> typer.Typer:
+    """The program with the named commands."""
+    program = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    program.callback(help="Find things in video and audio from a few labelled recordings.")(lambda: None)
+    for name in names:
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        program.command(name.replace("_", "-"), rich_help_panel=module.PANEL)(module.command)
+    return program
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command and exit: 0 all done, 1 some files were damaged or failed, 2 bad usage or input."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    log = logging.getLogger("avspot")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        build([name for name in names if name.replace("_", "-") in arguments[:1]] or names)(arguments, "avspot")
+    except AvspotError as error:
+        log.error("error: %s", error)
+        sys.exit(2)
+    except OSError as error:
+        log.error("error: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(2)

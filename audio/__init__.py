@@ -1,0 +1,1 @@
+"""Samples to features, and the sound networks."""

@@ -1,0 +1,1 @@
+"""Time and value types, errors, weights and the network runtime."""

@@ -1,0 +1,30 @@
+"""Runs ONNX graphs."""
+
+from typing import Any
+
+from avspot.core.arrays import Array
+from avspot.core.errors import AvspotError
+
+
+class Network:
+    """A graph with one input. It runs on the calling thread alone: cores are shared out by file and by stream."""
+
+    def __init__(self, graph: bytes) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session: Any = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no other base class
+            raise AvspotError(f"not a usable ONNX graph: {error}") from error
+        self._input = self._session.get_inputs()[0].name
+
+    def outputs(self, values: Array) -> list[Array]:
+        return list(self._session.run(None, {self._input: values}))
+
+    def __call__(self, values: Array) -> Array:
+        """The first output."""
+        return self.outputs(values)[0]

@@ -1,0 +1,61 @@
+"""Pretrained weights from the model hub, and the ONNX graphs made from them, kept in `AVSPOT_MODELS`."""
+
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from avspot.core.arrays import Array
+from avspot.core.errors import AvspotError
+from avspot.core.files import replacing
+
+log = logging.getLogger(__name__)
+
+
+def models_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("AVSPOT_MODELS") or platformdirs.user_data_path("avspot") / "models")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """One revision of a model on the hub."""
+
+    repository: str
+    revision: str
+
+    def fetch(self) -> Path:
+        """The weights file, downloaded with a progress bar if it is not here yet."""
+        folder = models_folder() / f"{self.repository.replace('/', '--')}-{self.revision[:12]}"
+        path = folder / "model.safetensors"
+        if not path.exists():
+            from huggingface_hub import hf_hub_download
+
+            log.info("Downloading %s", self.repository)
+            try:
+                hf_hub_download(self.repository, path.name, revision=self.revision, local_dir=folder)
+            except Exception as error:  # the hub client passes on whatever its HTTP library raises
+                raise AvspotError(
+                    f"the weights {self.repository} are not in {models_folder()} and could not be downloaded "
+                    f"({type(error).__name__}). Connect to the network, or run `avspot fetch` on a machine that is "
+                    "connected and copy its models folder here"
+                ) from error
+        return path
+
+    def load(self) -> dict[str, Array]:
+        from safetensors.numpy import load_file
+
+        return load_file(self.fetch())
+
+
+def stored_graph(name: str, make: Callable[[], bytes]) -> bytes:
+    """The graph of this name, made once and then kept. The name must change whenever the graph does."""
+    path = models_folder() / f"{name}.onnx"
+    if not path.exists():
+        log.info("Preparing the network %s; this happens once", name)
+        graph = make()
+        with replacing(path) as partial:
+            partial.write_bytes(graph)
+    return path.read_bytes()

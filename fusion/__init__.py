@@ -1,0 +1,1 @@
+"""Features to scores, one fused score per timestamp, and events."""

@@ -1,0 +1,39 @@
+"""What learns to score windows of features.
+
+A classifier is a frozen dataclass of options. Whatever library fits it, the result is an ONNX graph, so a detector
+file holds no code and scanning needs only ONNX Runtime.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from avspot.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A bounded sample of training windows. Rare labels are over-represented; calibration comes later."""
+
+    values: Floats
+    """float32, shape (examples, ...)."""
+    truth: Ints
+    """Shape (examples, labels): 1, 0, or -1 where unknown. Every label has both a 1 and a 0."""
+    groups: Ints
+    """Examples of one group must stay on one side of any inner split."""
+    bags: Ints
+    """Examples with the same number come from one unbroken stretch of one recording with the same labels."""
+    columns: tuple[str, ...]
+    """Names along the last axis of `values`, such as `colours.12` or `mfcc.3.mean`."""
+
+
+class Classifier(ABC):
+    max_examples: ClassVar[int] = 8000
+    """The most windows that it is given."""
+
+    @abstractmethod
+    def fit(self, examples: Examples) -> bytes:
+        """An ONNX graph from float32 (rows, ...) to finite scores (rows, labels), on a scale like log odds.
+
+        The same examples give the same graph.
+        """

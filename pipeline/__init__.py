@@ -1,0 +1,1 @@
+"""The jobs, one subfolder each."""

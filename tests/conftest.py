@@ -1,0 +1,13 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests share one feature cache, apart from the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AVSPOT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,0 +1,1 @@
+"""Frames to features, the picture networks, and overlay drawing."""
