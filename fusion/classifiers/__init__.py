@@ -1,0 +1,1 @@
+"""Classifiers, each fitted to an ONNX graph."""
