@@ -1,0 +1,66 @@
+"""Opens a media file safely, and chooses the streams that count."""
+
+import stat
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from avspot.core.errors import MediaError
+
+MAX_PIXELS = 16_384 * 8_192
+MAX_DURATION_S = 7 * 24 * 3600
+MAX_RATE_HZ = 2_000_000
+MAX_TRACKS = 16
+
+_INDEXED = "mov,matroska,avi,asf,mxf,nut,wav,w64,aiff,caf,flac"
+_STREAMED = "mpegts,mpeg,flv,live_flv,ogg,mp3,aac,loas,ac3,eac3,dts,amr,au,ape,tta,wv,nistsphere,dv,rm,wtv,dhav,gif"
+_BARE = "h264,hevc,m4v,mpegvideo,ivf,yuv4mpegpipe"
+
+# Only formats that hold their own media: playlists, concat lists and the like name other files and URLs.
+SELF_CONTAINED = {"format_whitelist": f"{_INDEXED},{_STREAMED},{_BARE}", "max_pixels": str(MAX_PIXELS)}
+_STILL = Disposition.attached_pic | Disposition.timed_thumbnails
+_ASIDE = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
+
+
+def open_media(path: Path) -> InputContainer:
+    """Open a file, which can lead FFmpeg to no other file and no URL."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise MediaError(f"{path}: not a regular file")
+        if not status.st_size:
+            raise MediaError(f"{path}: the file is empty")
+        options = SELF_CONTAINED | {"protocol_whitelist": "file"}
+        return av.open(f"file:{path}", options=options, metadata_errors="replace")
+    except OSError as error:
+        raise MediaError(f"{path}: cannot be read: {error.strerror}") from error
+    except av.error.ArgumentError as error:
+        raise MediaError(f"{path}: not a recording (playlists, still pictures and text are not read)") from error
+    except av.FFmpegError as error:
+        raise MediaError(f"{path}: not a recording, or too damaged to open ({error.strerror})") from error
+
+
+def is_indexed(container: InputContainer) -> bool:
+    """Whether the format states its duration and seeks exactly. The others guess, and their clocks may reset."""
+    return container.format.name.partition(",")[0] in _INDEXED.split(",")
+
+
+def picture_stream(container: InputContainer) -> av.VideoStream | None:
+    """The default picture stream, else the largest. Cover art is not one."""
+    streams = [s for s in container.streams.video if s.codec_context and not s.disposition & _STILL]
+    return max(streams, key=lambda s: (s.disposition & Disposition.default, s.width * s.height), default=None)
+
+
+def sound_streams(container: InputContainer) -> list[av.AudioStream]:
+    """The default track, then those that belong with it, such as further microphones.
+
+    Commentaries and other languages are alternatives to it, and are left out.
+    """
+    streams = [s for s in container.streams.audio if s.codec_context and s.sample_rate]
+    if len(streams) < 2:
+        return streams
+    main = max(streams, key=lambda s: (not s.disposition & _ASIDE, s.disposition & Disposition.default))
+    others = [s for s in streams if s is not main and s.language == main.language and not s.disposition & _ASIDE]
+    return [main, *others][:MAX_TRACKS]

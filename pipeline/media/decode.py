@@ -1,0 +1,110 @@
+"""Packets to blocks: one pass over an open container, for all specs at once."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from av.container import InputContainer
+
+from avspot.core.blocks import Block, Frame, FrameSpec, Reached, SoundSpec, Spec
+from avspot.core.time import TimeGrid
+from avspot.pipeline.media.pictures import Pictures
+from avspot.pipeline.media.sounds import Sounds
+from avspot.pipeline.media.timeline import Packet, Timeline
+
+_PREROLL_S = 2.0  # seeks follow one stream, and the others' packets may be stored a little earlier
+
+
+class Decoder:
+    """Iterate it once. It runs on the calling thread, and leaves the container open.
+
+    `live` gives a live source's packets. Nothing is then held back: tiny blocks and a `Reached` follow each one.
+    `threads` is for the picture decoder, where 0 means one per core.
+    """
+
+    def __init__(
+        self,
+        container: InputContainer,
+        specs: Iterable[Spec],
+        *,
+        start_s: float = 0.0,
+        end_s: float | None = None,
+        live: Iterable[Packet] | None = None,
+        threads: int = 0,
+    ) -> None:
+        self.timeline = timeline = Timeline(container, live=live)
+        specs = list(dict.fromkeys(specs))
+        frames, sounds = [s for s in specs if isinstance(s, FrameSpec)], [s for s in specs if isinstance(s, SoundSpec)]
+        self._pictures = Pictures(timeline, frames, start_s, threads) if frames and timeline.picture else None
+        self._sounds = Sounds(timeline, sounds, start_s) if sounds and timeline.sounds else None
+        self._start_s, self._end_s = start_s, math.inf if end_s is None else end_s
+        self._stops = {spec: TimeGrid.covering(spec.hop_s, end_s).stop for spec in frames if end_s is not None}
+        self._step_s = 0.02 if timeline.live else 1.0
+        self._lag_s = 1.0 if timeline.live else 12.0  # how far apart streams may be stored; FFmpeg's muxers allow 10 s
+        self._patience_s = 5.0 if timeline.live else 60.0  # how long a picture may pause before it counts as ended
+        self._picture_end_s = self._stated_picture_end_s()
+        self.reached_s = start_s
+        self.read_to_the_end = False
+
+    def _stated_picture_end_s(self) -> float:
+        stream = self.timeline.picture
+        if stream is None or not self.timeline.indexed:
+            return 0.0
+        if stream.duration:
+            return self.timeline.clocks[stream.index].seconds((stream.start_time or 0) + stream.duration)
+        try:
+            hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))  # Matroska's way
+        except (KeyError, ValueError):
+            return 0.0
+        return 3600 * hours + 60 * minutes + seconds - self.timeline.origin_s
+
+    def __iter__(self) -> Iterator[Block]:
+        if not self._stops:
+            return self._blocks()
+        return (b for b in self._blocks() if not isinstance(b, Frame) or b.row < self._stops[b.spec])
+
+    def _blocks(self) -> Iterator[Block]:
+        timeline, pictures = self.timeline, self._pictures
+        tracks = self._sounds.tracks if self._sounds else {}
+        picture_index = timeline.picture.index if pictures and timeline.picture else None
+        timeline.seek(self._start_s - _PREROLL_S)
+        due_s = self._start_s + self._step_s
+        for packet, time_s in timeline.packets():
+            index = packet.stream_index
+            if pictures and index == picture_index:
+                yield from pictures.push(packet, time_s)
+            elif index in tracks:
+                tracks[index].push(packet, time_s)
+            if time_s >= due_s:
+                due_s = time_s + self._step_s
+                yield from self._advance(time_s)
+                if self.reached_s >= self._end_s:
+                    return
+        yield from self._finish()
+
+    def _advance(self, now_s: float) -> Iterator[Block]:
+        overdue_s = now_s - self._lag_s
+        complete_s = min(now_s, self._end_s, self._sounds.settle(overdue_s) if self._sounds else now_s)
+        if self._sounds:
+            yield from self._sounds.take(complete_s)
+        if (pictures := self._pictures) and self.timeline.picture:
+            ended_s = self.timeline.clocks[self.timeline.picture.index].end_s
+            if pictures.given_s is not None and now_s > max(ended_s + self._patience_s, self._picture_end_s):
+                yield from pictures.finish(ended_s)
+            if (given_s := pictures.given_s) is None:
+                pictures.skip_to(given_s := overdue_s)
+            complete_s = min(complete_s, given_s)
+        if complete_s > self.reached_s:
+            self.reached_s = complete_s
+            yield Reached(complete_s)
+
+    def _finish(self) -> Iterator[Block]:
+        timeline, duration_s = self.timeline, self.timeline.duration_s
+        if self._pictures and timeline.picture:
+            ended_s = timeline.clocks[timeline.picture.index].end_s
+            yield from self._pictures.finish(duration_s if duration_s - ended_s <= 1 else ended_s)
+        self.read_to_the_end = True
+        self.reached_s = max(self.reached_s, min(duration_s, self._end_s))
+        if self._sounds:
+            self._sounds.finish()
+            yield from self._sounds.take(self.reached_s)
+        yield Reached(self.reached_s)

@@ -1,0 +1,193 @@
+"""Picture packets to frames on a grid, decoding as few as will give exactly those frames."""
+
+import heapq
+import math
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import av
+
+from avspot.core.blocks import Frame, FrameSpec
+from avspot.core.time import TimeGrid
+from avspot.pipeline.media.container import MAX_PIXELS
+from avspot.pipeline.media.scale import Scaler, View
+from avspot.pipeline.media.timeline import Packet, Timeline
+
+_SLACK_S = 0.0006  # Matroska rounds times to milliseconds
+_CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decoding can jump to one without a reset
+_PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
+_MAX_DEFERRED_BYTES = 64 << 20
+
+
+class _Rows:
+    """One spec's place on its grid."""
+
+    def __init__(self, spec: FrameSpec, start_s: float) -> None:
+        self.spec, self.grid, self.scaler = spec, TimeGrid(spec.hop_s), Scaler(spec)
+        self.first = self.next = self.grid.row_at(start_s)
+
+    def at_or_after(self, time_s: float) -> int:
+        """The first row whose centre is not before a time."""
+        return max(self.first, math.ceil((time_s - _SLACK_S) / self.spec.hop_s - 0.5))
+
+
+class Pictures:
+    """A frame is needed if it is on screen at the centre of some row.
+
+    Other packets wait until a needed one follows, and are then decoded only if frames refer to them. If a key frame
+    comes first, they are never decoded.
+    """
+
+    def __init__(self, timeline: Timeline, specs: Sequence[FrameSpec], start_s: float, threads: int) -> None:
+        assert timeline.picture is not None
+        self._timeline, self._stream, self._start_s = timeline, timeline.picture, start_s
+        self._clock = timeline.clocks[self._stream.index]
+        self._rows = [_Rows(spec, start_s) for spec in specs]
+        self._codec = codec = self._stream.codec_context
+        codec.thread_count, codec.thread_type = threads, "SLICE" if timeline.live else "AUTO"
+        codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"skip_loop_filter": "all"} if self._shrinks(specs) else {})
+
+        # AVI and bare streams stamp packets in decoding order; FFmpeg works out the true order for MPEG-1, 2 and 4.
+        unstamped = timeline.container.format.name in ("avi", "h264", "hevc", "asf") and codec.has_b_frames
+        self._unordered = unstamped and codec.name in ("h264", "hevc")
+        in_fields = codec.name == "h264" and codec.field_order > 1
+        self._selective = not (timeline.live or self._unordered or in_fields)
+        self._jumps = codec.codec.intra_only or codec.name in _CLEAN_KEY_FRAMES
+
+        self._ahead: tuple[Packet, float] | None = None
+        self._recent: deque[float] = deque(maxlen=6)
+        self._deferred: list[tuple[Packet, float]] = []
+        self._deferred_bytes = 0
+        self._sent: list[float] = []
+        self._started = self._decoded_any = False
+        self._shown: av.VideoFrame | None = None
+        self._shown_s = 0.0
+        self._view: tuple[tuple[int, int], View] | None = None
+
+    def _shrinks(self, specs: Sequence[FrameSpec]) -> bool:
+        """Whether frames are scaled down so far that block edges vanish without the loop filter."""
+        short, long = sorted((self._codec.width, self._codec.height))
+        return all(long >= 2 * spec.long_px and short >= 2 * spec.short_px for spec in specs)
+
+    def push(self, packet: Packet, time_s: float) -> Iterator[Frame]:
+        """Packets are judged one behind, since the next one often says when a frame leaves the screen."""
+        if not self._recent and self._codec.name == "mpeg4" and _PACKED.search(bytes(packet)[:512]):
+            self._unordered, self._selective = True, False
+        if not packet.is_discard:
+            self._recent.append(time_s)
+        previous, self._ahead = self._ahead, (packet, time_s)
+        if self._timeline.live:
+            previous, self._ahead = self._ahead, None
+        if previous:
+            yield from self._judge(*previous)
+
+    def _next_centre_s(self, time_s: float) -> float:
+        return min([(rows.at_or_after(time_s) + 0.5) * rows.spec.hop_s for rows in self._rows]) + _SLACK_S
+
+    def _judge(self, packet: Packet, time_s: float) -> Iterator[Frame]:
+        deferred = self._deferred
+        if deferred and packet.is_keyframe and (self._jumps or not self._started):
+            # Frames that follow a key frame but show before it refer to the packets before it.
+            latest_s = max(waiting_s for _, waiting_s in deferred)
+            if self._next_centre_s(latest_s) >= time_s + (0 if self._selective else 1):
+                deferred.clear()
+                self._deferred_bytes = 0
+        centre_s = self._next_centre_s(time_s)
+        if self._selective and (self._started or time_s < self._start_s):
+            needed = not packet.is_discard and not any(time_s < later_s <= centre_s for later_s in self._recent)
+        else:
+            needed = self._started or time_s + max(1, 2 * self._clock.usual_s) >= self._start_s
+        if not needed and self._deferred_bytes < _MAX_DEFERRED_BYTES:
+            deferred.append((packet, time_s))
+            self._deferred_bytes += packet.size
+            return
+        if not self._started:
+            self._started = True
+            self._open()
+        if deferred:
+            self._codec.skip_frame = "NONREF" if self._selective else "DEFAULT"
+            for waiting in deferred:
+                yield from self._decode(*waiting)
+            deferred.clear()
+            self._deferred_bytes = 0
+            self._codec.skip_frame = "DEFAULT"
+        yield from self._decode(packet, time_s)
+
+    def _open(self) -> None:
+        """Open the decoder while nothing is skipped: AV1's reads that setting only once."""
+        try:
+            self._codec.open(strict=False)
+        except av.FFmpegError:
+            return  # each packet will fail in turn, and be reported
+
+    def _decode(self, packet: Packet | None, time_s: float) -> Iterator[Frame]:
+        if self._unordered and packet is not None:
+            heapq.heappush(self._sent, time_s)
+        try:
+            frames = self._codec.decode(packet)
+        except av.FFmpegError:
+            if self._decoded_any and packet is not None:  # streams may start, and end, in the middle of a frame
+                self._timeline.damage.add("damaged picture", time_s, time_s + self._clock.usual_s)
+            return
+        for frame in frames:
+            self._decoded_any = True
+            shows_s = self._time_of(frame)
+            if frame.is_corrupt and shows_s < (self._clock.last_s or 0):
+                self._timeline.damage.add("damaged picture", shows_s, shows_s + self._clock.usual_s)
+            if self._shown is None:
+                for rows in self._rows:
+                    rows.next = max(rows.next, rows.grid.row_at(shows_s))
+            elif shows_s < self._shown_s:
+                continue
+            for rows in self._rows:
+                if (stop := rows.at_or_after(shows_s)) > rows.next and self._shown is not None:
+                    yield from self._give(rows, stop)
+            self._shown, self._shown_s = frame, shows_s
+
+    def _time_of(self, frame: av.VideoFrame) -> float:
+        stamped_s = self._shown_s + self._clock.usual_s if frame.pts is None else self._clock.seconds(frame.pts)
+        if not self._sent:
+            return stamped_s
+        while frame.key_frame and len(self._sent) > self._codec.thread_count + 16:  # frames were lost
+            heapq.heappop(self._sent)
+        return heapq.heappop(self._sent)
+
+    def _give(self, rows: _Rows, stop: int) -> Iterator[Frame]:
+        """The frame on screen, for every row before `stop`."""
+        frame = self._shown
+        assert frame is not None
+        if self._view is None or self._view[0] != (frame.width, frame.height):
+            self._view = (frame.width, frame.height), View.of(frame, self._stream)
+        image = rows.scaler(frame, self._view[1])
+        first, rows.next = rows.next, stop
+        for row in range(first, stop):
+            centre_s = (row + 0.5) * rows.spec.hop_s
+            if not any(hole.start <= centre_s < hole.end for hole in self._timeline.holes[-4:]):
+                yield Frame(rows.spec, row, image)
+
+    @property
+    def given_s(self) -> float | None:
+        """The time before which every row has been given; None while no picture is under way."""
+        if self._shown is None and not self._ahead and not (self._started and self._recent):
+            return None
+        return min(rows.next * rows.spec.hop_s for rows in self._rows)
+
+    def skip_to(self, time_s: float) -> None:
+        for rows in self._rows:
+            rows.next = max(rows.next, TimeGrid.covering(rows.spec.hop_s, time_s).stop)
+
+    def finish(self, end_s: float) -> Iterator[Frame]:
+        """Give what the decoder holds, with the last frame on screen until `end_s`. The stream may start again."""
+        if self._ahead:
+            yield from self._judge(*self._ahead)
+        if self._started:
+            yield from self._decode(None, end_s)
+            self._codec.flush_buffers()
+            if not self._decoded_any:
+                self._timeline.damage.add("the picture cannot be decoded", self._start_s, end_s)
+        for rows in self._rows:
+            if (stop := TimeGrid.covering(rows.spec.hop_s, end_s).stop) > rows.next and self._shown is not None:
+                yield from self._give(rows, stop)
+        self._ahead, self._shown, self._sent = None, None, []
+        self._recent.clear()

@@ -1,0 +1,117 @@
+"""What a file holds, found without decoding it all."""
+
+import hashlib
+import itertools
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import av
+
+from avspot.core.errors import MediaError
+from avspot.core.progress import clock
+from avspot.core.recording import PictureStream, Recording, SoundStream
+from avspot.pipeline.media.container import MAX_DURATION_S, MAX_PIXELS, MAX_RATE_HZ, open_media
+from avspot.pipeline.media.scale import View
+from avspot.pipeline.media.timeline import Packet, Timeline
+
+_SAMPLES, _SAMPLE_BYTES = 32, 32 << 10
+_UNSET_SIZES = 0x7FFF0000  # recorders that write to a pipe put a huge number where the size belongs
+
+
+def probe(path: Path, *, measure: bool = True) -> Recording:
+    """Raises `MediaError`, naming the file and the cause.
+
+    Formats that do not state their duration (MP3, MPEG-TS, Ogg...) have their packets counted. Without `measure`
+    they get FFmpeg's guess instead, or zero.
+    """
+    with open_media(path) as container:
+        timeline = Timeline(container)
+        if not timeline.clocks:
+            raise MediaError(f"{path}: holds no picture or sound that can be decoded")
+        _check_limits(path, timeline)
+        packets = timeline.packets()
+        picture = None
+        if stream := timeline.picture:
+            stream.codec_context.thread_count = 1
+            own = (packet for packet, _ in itertools.islice(packets, 2000) if packet.stream_index == stream.index)
+            view = _first_view(stream, own)
+            width, height = (view.width, view.height) if view else (stream.width, stream.height)
+            picture = PictureStream(stream.codec.canonical_name, width, height, stream.guessed_rate)
+        sound = None
+        if timeline.sounds:
+            main = timeline.sounds[0]
+            sound = SoundStream(main.codec.canonical_name, main.sample_rate, main.channels)
+        duration_s = timeline.stated_s
+        if duration_s is None and measure:
+            deque(packets, maxlen=0)
+            if not (duration_s := timeline.duration_s):
+                raise MediaError(f"{path}: holds no picture or sound that can be decoded")
+        elif duration_s is None:
+            duration_s = min(max((container.duration or 0) / av.time_base, 0), MAX_DURATION_S)
+        tags = {k.lower(): v for holder in (*container.streams, container) for k, v in holder.metadata.items()}  # type: ignore[attr-defined]
+    return Recording(path, fingerprint(path), duration_s, picture, sound, tags.get("timecode"), _started(tags))
+
+
+def frame_times(recording: Recording) -> list[float]:
+    """When each frame comes on screen, in order. Nothing is decoded."""
+    with open_media(recording.path) as container:
+        timeline = Timeline(container)
+        index = timeline.picture.index if timeline.picture else None
+        return sorted(t for packet, t in timeline.packets() if packet.stream_index == index and not packet.is_discard)
+
+
+def _check_limits(path: Path, timeline: Timeline) -> None:
+    if (stream := timeline.picture) and stream.width * stream.height > MAX_PIXELS:
+        raise MediaError(f"{path}: frames of {stream.width}x{stream.height} are past the limit of 16384x8192 pixels")
+    if (timeline.stated_s or 0) > MAX_DURATION_S:
+        raise MediaError(f"{path}: {clock(timeline.stated_s or 0)} is past the limit of 7 days; split the file")
+    if any(sound.sample_rate > MAX_RATE_HZ for sound in timeline.sounds):
+        raise MediaError(f"{path}: the sample rate is past the limit of {MAX_RATE_HZ} Hz")
+
+
+def _first_view(stream: av.VideoStream, packets: Iterable[Packet]) -> View | None:
+    """PyAV shows a stream's rotation only on its frames."""
+    for packet in packets:
+        with suppress(av.FFmpegError):
+            frames = stream.decode(packet) or stream.decode(None)
+            if frames:
+                return View.of(frames[0], stream)
+        stream.codec_context.flush_buffers()
+    return None
+
+
+def _started(tags: dict[str, str]) -> datetime | None:
+    """From the tags of phones and cameras, and of Broadcast WAV, which splits date and time."""
+    stamp = tags.get("creation_time", "")
+    for text in (tags.get("com.apple.quicktime.creationdate", ""), stamp, f"{tags.get('date')}T{stamp}"):
+        with suppress(ValueError):
+            if len(text) > 10 and (started := datetime.fromisoformat(text)).year > 1980:  # else a clock never set
+                return started
+    return None
+
+
+def fingerprint(path: Path) -> str:
+    """A hash of the size and of a megabyte from places all through the file, which is all of a small one."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        if size <= _SAMPLES * _SAMPLE_BYTES:
+            digest.update(file.read())
+        else:
+            for number in range(_SAMPLES):
+                file.seek((size - _SAMPLE_BYTES) * number // (_SAMPLES - 1))
+                digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:32]
+
+
+def promised_s(path: Path, timeline: Timeline) -> float:
+    """How long the file should be. FFmpeg shortens a cut WAV, AIFF or AVI to fit, but its first bytes still tell."""
+    with path.open("rb") as file:
+        head = file.read(8)
+    size, actual = int.from_bytes(head[4:], "big" if head[:4] == b"FORM" else "little"), path.stat().st_size
+    if head[:4] in (b"RIFF", b"FORM") and actual < size < _UNSET_SIZES:
+        return timeline.duration_s * size / actual
+    return timeline.stated_s or 0.0

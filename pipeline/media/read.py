@@ -1,0 +1,101 @@
+"""Reads a recording on a thread of its own, so that decoding overlaps the work on its blocks."""
+
+import queue
+import threading
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+
+import av
+
+from avspot.core.blocks import Block, Frame, Reached, Spec
+from avspot.core.errors import MediaError
+from avspot.core.recording import Recording
+from avspot.core.time import Interval
+from avspot.pipeline.media.container import open_media
+from avspot.pipeline.media.decode import Decoder
+from avspot.pipeline.media.probe import promised_s
+from avspot.pipeline.media.timeline import Damage
+
+_QUEUED_BATCHES = 12
+_BATCH_BYTES = 2 << 20
+_BATCH_BLOCKS = 256
+
+
+class Reader:
+    """Iterate it for the blocks of all specs. Each spec's blocks rise; a `Reached` says how far all have got.
+
+    Afterwards `duration_s` is the time reached, and `damage`, `missing` and `problems` say what could not be read.
+    `threads` is for the picture decoder, where 0 means one per core.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        specs: Iterable[Spec],
+        *,
+        start_s: float = 0.0,
+        end_s: float | None = None,
+        threads: int = 0,
+    ) -> None:
+        self.recording, self.specs = recording, tuple(specs)
+        self._start_s, self._end_s, self._threads = start_s, end_s, threads
+        self.duration_s = recording.duration_s
+        self.damage = Damage()
+
+    @property
+    def missing(self) -> list[Interval]:
+        return self.damage.missing
+
+    @property
+    def problems(self) -> list[str]:
+        return self.damage.problems
+
+    def __iter__(self) -> Generator[Block, None, None]:
+        batches: queue.Queue[list[Block] | BaseException | None] = queue.Queue(_QUEUED_BATCHES)
+        stop = threading.Event()
+
+        def produce() -> None:
+            try:
+                for batch in self._batches():
+                    batches.put(batch)
+                    if stop.is_set():
+                        return
+                batches.put(None)
+            except BaseException as error:
+                batches.put(error)
+
+        thread = threading.Thread(target=produce, name="avspot-decoder", daemon=True)
+        thread.start()
+        try:
+            while (batch := batches.get()) is not None:
+                if isinstance(batch, BaseException):
+                    raise batch
+                yield from batch
+        finally:
+            stop.set()
+            with suppress(queue.Empty):
+                while True:
+                    batches.get_nowait()
+            thread.join(2)  # a stuck decoder must not keep Ctrl-C waiting
+
+    def _batches(self) -> Generator[list[Block], None, None]:
+        """Blocks cross between the threads a second or so at a time."""
+        path = self.recording.path
+        with open_media(path) as container:
+            decoder = Decoder(container, self.specs, start_s=self._start_s, end_s=self._end_s, threads=self._threads)
+            self.damage = decoder.timeline.damage
+            batch: list[Block] = []
+            size = 0
+            try:
+                for block in decoder:
+                    batch.append(block)
+                    size += block.image.nbytes if isinstance(block, Frame) else 0
+                    if isinstance(block, Reached) or size > _BATCH_BYTES or len(batch) > _BATCH_BLOCKS:
+                        yield batch
+                        batch, size = [], 0
+            except av.FFmpegError as error:
+                raise MediaError(f"{path}: cannot be decoded ({error.strerror})") from error
+            self.duration_s = decoder.reached_s
+            end_s, expected_s = decoder.timeline.duration_s, promised_s(path, decoder.timeline)
+            if decoder.read_to_the_end and expected_s > end_s + 0.1:
+                self.damage.add("the file is cut short", end_s, expected_s)

@@ -1,0 +1,172 @@
+"""Puts a container's packets on one clock, which starts at zero and never resets."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Stream
+
+from avspot.core.progress import clock
+from avspot.core.time import Interval, merged
+from avspot.pipeline.media.container import MAX_DURATION_S, is_indexed, picture_stream, sound_streams
+
+Packet = Any  # av.Packet takes its stream type as a parameter in the stubs alone
+
+_BACK_S = 0.5  # a key frame this far before its stream's last packet means that the clock was reset
+_LEAP_S = 60.0  # so does a leap this far ahead of all streams, unless the file says that it is that long
+_HOLE_S = 0.25
+_SHORT_S = 1.0  # headers overstate the duration of intact files by less than this
+_READ_ATTEMPTS = 50
+
+
+class Damage:
+    """The time that could not be read, and why."""
+
+    def __init__(self) -> None:
+        self._spans: dict[str, list[Interval]] = {}
+
+    def add(self, cause: str, start_s: float, end_s: float) -> None:
+        spans = self._spans.setdefault(cause, [])
+        span = Interval(max(start_s, 0.0), max(start_s, end_s, 0.0))
+        spans[-1:] = merged([*spans[-1:], span], gap_s=_HOLE_S)
+
+    @property
+    def spans(self) -> dict[str, list[Interval]]:
+        return {cause: merged(spans, gap_s=_HOLE_S) for cause, spans in self._spans.items()}
+
+    @property
+    def missing(self) -> list[Interval]:
+        return merged(span for spans in self._spans.values() for span in spans)
+
+    @property
+    def problems(self) -> list[str]:
+        """One line per cause."""
+        lines = []
+        for cause, spans in self.spans.items():
+            times = ", ".join(f"{span.start:.2f}-{span.end:.2f} s" for span in spans[:5] if span.duration)
+            more = f" and {len(spans) - 5} more" if len(spans) > 5 else ""
+            lines.append(f"{cause}: {times}{more} missing" if times else f"{cause} at {spans[0].start:.2f} s")
+        return lines
+
+
+@dataclass(slots=True)
+class StreamClock:
+    """Where one stream has got to. `last_s` and `end_s` are the start and the end of its latest packet."""
+
+    tick_s: float
+    origin_s: float
+    usual_s: float
+    shift_s: float = 0.0
+    last_s: float | None = None
+    end_s: float = 0.0
+
+    def seconds(self, timestamp: int) -> float:
+        return timestamp * self.tick_s - self.origin_s
+
+
+class Timeline:
+    """The packets of the picture and sound streams. Times do not depend on which of them get decoded."""
+
+    def __init__(self, container: InputContainer, *, live: Iterable[Packet] | None = None) -> None:
+        """`live` gives a live source's packets, which may be fetched on another thread and have some left out."""
+        self.container, self.live, self._source = container, live is not None, live
+        self.picture, self.sounds = picture_stream(container), sound_streams(container)
+        self.origin_s = (container.start_time or 0) / av.time_base
+        self.indexed = is_indexed(container) and not self.live
+        self.stated_s = self._stated_s()
+        self.end_s = 0.0
+        self.holes: list[Interval] = []
+        self.damage = Damage()
+        self.clocks = {stream.index: self._clock(stream) for stream in [self.picture, *self.sounds] if stream}
+        self._shift_s = 0.0
+
+    def _clock(self, stream: Stream) -> StreamClock:
+        rate = stream.guessed_rate if isinstance(stream, av.VideoStream) else None
+        return StreamClock(float(stream.time_base or 1 / av.time_base), self.origin_s, float(1 / rate) if rate else 0.0)
+
+    def _stated_s(self) -> float | None:
+        if not (self.indexed and self.container.duration and self.container.duration > 0):
+            return None
+        counts_from_zero = self.container.format.name.startswith(("matroska", "asf", "nut"))
+        return self.container.duration / av.time_base - (max(self.origin_s, 0) if counts_from_zero else 0)
+
+    @property
+    def duration_s(self) -> float:
+        """The end of what was read. The header's figure stands if it is near, since codecs pad their last packet."""
+        if self.stated_s is not None and -0.1 <= self.stated_s - self.end_s <= _SHORT_S and self.end_s:
+            return self.stated_s
+        return round(self.end_s, 6)
+
+    def seek(self, time_s: float) -> None:
+        """Go to a key frame at or before a time. Where seeking is inexact, reading starts from the beginning."""
+        if self.indexed and time_s > 0:
+            try:
+                self.container.seek(round((time_s + self.origin_s) * av.time_base))
+            except av.FFmpegError:
+                return
+
+    def packets(self) -> Iterator[tuple[Packet, float]]:
+        """Each packet with its time in seconds. Its `pts` is mended to match."""
+        clocks, read_to = self.clocks, 0
+        for packet in self._demuxed():
+            position, previous = packet.pos or 0, read_to
+            read_to = max(read_to, position + packet.size)
+            if (stream := clocks.get(packet.stream_index)) is None:
+                continue
+            time_s = self._place(packet, stream)
+            if time_s > MAX_DURATION_S and not self.live:
+                self.damage.add(f"longer than the limit of {clock(MAX_DURATION_S)}", self.end_s, self.end_s)
+                return
+            if not packet.is_discard:
+                if time_s > self.end_s + _HOLE_S and previous and self.end_s and not self.live:
+                    self._note_hole(time_s, position - previous)
+                end_s = time_s + ((packet.duration or 0) * stream.tick_s or stream.usual_s)
+                if stream.last_s is None or time_s >= stream.last_s:
+                    stream.last_s, stream.end_s = time_s, end_s
+                if end_s > self.end_s:
+                    self.end_s = end_s
+            yield packet, time_s
+
+    def _demuxed(self) -> Iterator[Packet]:
+        for _ in range(1 if self.live else _READ_ATTEMPTS):
+            try:
+                for packet in self.container.demux() if self._source is None else self._source:
+                    if packet.size:
+                        yield packet
+                    elif packet.pts is None and packet.pos is None:  # PyAV's mark of the end
+                        return
+                return
+            except av.FFmpegError as error:
+                self.damage.add(f"reading failed ({error.strerror})", self.end_s, self.end_s)
+
+    def _place(self, packet: Packet, stream: StreamClock) -> float:
+        stamp = packet.pts
+        if stamp is None and (stamp := packet.dts) is None:
+            time_s = stream.end_s
+        else:
+            stamped_s = stamp * stream.tick_s - self.origin_s
+            if self._breaks(packet, stream, stamped_s + stream.shift_s):
+                if self._breaks(packet, stream, stamped_s + self._shift_s):  # no other stream has crossed it yet
+                    self._shift_s = self.end_s - stamped_s
+                stream.shift_s = self._shift_s
+            if not stream.shift_s and packet.pts is not None:
+                return float(stamped_s)
+            time_s = stamped_s + stream.shift_s
+        packet.pts = packet.dts = round((time_s + self.origin_s) / stream.tick_s)
+        return time_s
+
+    def _breaks(self, packet: Packet, stream: StreamClock, time_s: float) -> bool:
+        if time_s > self.end_s + _LEAP_S:
+            return time_s > self.stated_s + _LEAP_S if self.stated_s else not self.indexed
+        if stream.last_s is None or time_s > stream.last_s - _BACK_S or packet.is_discard:
+            return False
+        return packet.is_keyframe or (not self.indexed and time_s < stream.last_s - _LEAP_S)
+
+    def _note_hole(self, time_s: float, skipped_bytes: int) -> None:
+        """Demuxers pass over garbage in silence. A pause in recording skips time; damage skips bytes as well."""
+        expected_bytes = (self.container.bit_rate or 0) / 8 * (time_s - self.end_s)
+        if skipped_bytes > max(expected_bytes / 4, 2048) and not self.container.format.name.startswith("mov"):
+            self.holes.append(Interval(self.end_s, time_s))
+            self.damage.add("unreadable data", self.end_s, time_s)
