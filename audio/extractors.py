@@ -9,5 +9,16 @@ SOUND_EXTRACTORS: Table[SoundExtractor] = Table(
     {
         "whisper": "whisper.Whisper",
         "spectrum": "spectrum.Spectrum",
+        "stft": "spectral.Stft",
+        "mel": "spectral.Mel",
+        "mfcc": "spectral.Mfcc",
+        "contrast": "spectral.Contrast",
+        "chroma": "spectral.Chroma",
+        "tonnetz": "spectral.Tonnetz",
+        "descriptors": "spectral.Descriptors",
+        "pitch": "pitch.Pitch",
+        "pitch-in-band": "pitch.PitchInBand",
+        "wavelets": "wavelets.Wavelets",
+        "own-sound": "own.OwnSound",
     },
 )

@@ -8,5 +8,11 @@ PICTURE_EXTRACTORS: Table[PictureExtractor] = Table(
     "avspot.vision",
     {
         "mobilenet": "mobilenet.MobileNet",
+        "vgg16": "vgg16.Vgg16",
+        "vgg16-maps": "vgg16.Vgg16Maps",
+        "colours": "classical.Colours",
+        "haralick": "classical.Haralick",
+        "flow": "classical.Flow",
+        "own-picture": "own.OwnPicture",
     },
 )

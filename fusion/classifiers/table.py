@@ -9,5 +9,16 @@ CLASSIFIERS: Table[Classifier] = Table(
     {
         "kernel": "kernel.Kernel",
         "cells": "cells.Cells",
+        "logistic": "estimators.Logistic",
+        "svm": "estimators.Svm",
+        "knn": "estimators.Knn",
+        "tree": "estimators.Tree",
+        "forest": "estimators.Forest",
+        "boosting": "estimators.Boosting",
+        "dense": "networks.Dense",
+        "cnn1d": "networks.Cnn1d",
+        "cnn2d": "networks.Cnn2d",
+        "gru": "networks.Gru",
+        "finetune": "finetune.Finetune",
     },
 )

@@ -1,0 +1,158 @@
+"""The contract of every classifier, and what the classic ones do inside `fit`."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from avspot.core.errors import AvspotError
+from avspot.core.network import Network
+from avspot.fusion.classifier import Examples
+from avspot.fusion.classifiers.estimators import best_by_group
+from avspot.fusion.classifiers.selection import relief_weights
+from avspot.fusion.classifiers.table import CLASSIFIERS
+
+SHAPES = {"cells": (6, 8), "cnn2d": (6, 8), "gru": (6, 8), "finetune": (2, 2, 512)}
+QUICK = {
+    "forest": {"trees": 10},
+    "boosting": {"trees": 10},
+    "dense": {"steps": 80, "learning_rate": 0.02},
+    "cnn1d": {"steps": 80, "learning_rate": 0.02},
+    "cnn2d": {"steps": 80, "learning_rate": 0.02, "filters": (8,)},
+    "gru": {"steps": 40, "learning_rate": 0.05, "cells": (8, 8), "filters": (8,)},
+    "finetune": {"steps": 60, "tuning_steps": 2},
+}
+
+
+def examples_of(values, truth, columns=None, bag=1):
+    rows = np.arange(len(values))
+    columns = columns or [f"x.{number}" for number in range(values.shape[-1])]
+    truth = np.asarray(truth, int).reshape(len(values), -1)
+    return Examples(values.astype(np.float32), truth, rows * 4 // len(rows), rows // bag, tuple(columns))
+
+
+def two_labels(shape, seed, count=160):
+    """Each label raises its own quarter of the columns; the last column is constant."""
+    random = np.random.default_rng(seed)
+    truth, values = random.random((count, 2)) < 0.3, random.uniform(0, 20, (count, *shape))
+    for label, part in enumerate(np.array_split(values, 4, axis=-1)[:2]):
+        part[truth[:, label]] += 40
+    values[..., -1] = 3
+    return examples_of(values, truth)
+
+
+def fitted(kind, examples, **options):
+    return Network(CLASSIFIERS[kind](**QUICK.get(kind, {}) | options).fit(examples))
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS.entries)
+def test_contract(kind):
+    taught, fresh = (two_labels(SHAPES.get(kind, (8,)), seed) for seed in (0, 1))
+    # Most of the first label's positives are unknown: taken as negatives, they would outvote the rest.
+    taught.truth[np.flatnonzero(taught.truth[:, 0])[20:], 0] = -1
+    network = fitted(kind, taught)
+
+    scores = network(fresh.values)
+
+    assert scores.shape == fresh.truth.shape
+    assert roc_auc_score(fresh.truth, scores, average=None).min() > 0.95
+    np.testing.assert_allclose(network(fresh.values[5:6]), scores[5:6], atol=1e-3)
+    assert np.isfinite(network(np.stack([0 * fresh.values[0], 4 * fresh.values[0]]))).all()
+    assert CLASSIFIERS.summary(kind)
+
+
+@pytest.mark.parametrize("kind", ["forest", "dense"])
+def test_the_same_examples_give_the_same_scores(kind):
+    examples = two_labels((8,), 0)
+    np.testing.assert_array_equal(*(fitted(kind, examples)(examples.values) for _ in range(2)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "method"),
+    [("logistic", {}, "decision_function"), ("svm", {}, "decision_function"), ("knn", {"k": 5}, "predict_proba")],
+)
+def test_the_graph_scores_as_scikit_learn_does(kind, options, method):
+    random = np.random.default_rng(0)
+    values = random.normal(5, [1, 30, 0.01], (100, 3))
+    examples = examples_of(values, values[:, 0] + random.normal(size=100) > 5)
+    scaled = StandardScaler().fit_transform(examples.values)
+    expected = getattr(CLASSIFIERS[kind](**options).model().fit(scaled, examples.truth[:, 0]), method)(scaled)
+    scores = fitted(kind, examples, **options)(examples.values)[:, 0]
+    if kind == "knn":
+        scores, expected = 1 / (1 + np.exp(-scores)), expected[:, 1]
+    np.testing.assert_allclose(scores, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("background", [False, True])
+@pytest.mark.parametrize(("kind", "options"), [("logistic", {}), ("svm", {"kernel": "rbf", "c": (1, 10)}), ("knn", {})])
+def test_many_classes_are_each_scored_against_the_rest(kind, options, background):
+    classes = np.arange(120) % (4 if background else 3)
+    values = np.eye(4)[classes] + np.random.default_rng(0).normal(0, 0.1, (120, 4))
+    examples = examples_of(values, np.eye(4)[classes, :3])
+    scores = fitted(kind, examples, many_classes=True, **options)(examples.values)
+    assert roc_auc_score(examples.truth, scores) == 1
+
+
+@pytest.mark.parametrize("kind", ["svm", "dense"])
+def test_only_the_labels_characteristic_colours_reach_the_model(kind):
+    random = np.random.default_rng(0)
+    truth, values = np.arange(200) % 2, random.integers(0, 50, (200, 31)).astype(float)
+    values[:, [4, 9]] += 100 * truth[:, np.newaxis]
+    values[:, 12] += 1000 * (1 - truth)  # telling, but the background's colour
+    examples = examples_of(values, truth, [*(f"colours.{n}.mean" for n in range(30)), "flow.mean_px.mean"])
+    scores = fitted(kind, examples, colours=2)(np.vstack([np.zeros(31), 50 * np.eye(31)]).astype(np.float32))[:, 0]
+    assert np.flatnonzero(np.abs(scores[1:] - scores[0]) > 1e-5).tolist() == [4, 9, 30]
+
+
+def test_relief_on_paper():
+    # Hits are 0 and 1 apart in the two columns; misses are 1 and on average 1/2 apart.
+    values, positive = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([False, False, True, True])
+    assert relief_weights(values, positive).tolist() == [1, -0.5]
+
+
+def test_relief_keeps_columns_that_only_tell_together():
+    values = np.random.default_rng(0).uniform(-1, 1, (800, 12))
+    truth = values[:, 3] * values[:, 7] > 0
+    network = fitted("knn", examples_of(values[:400], truth[:400]), relief=2)
+    assert roc_auc_score(truth[400:], network(values[400:].astype(np.float32))) > 0.98
+
+
+def test_grid_search_is_not_fooled_by_near_copies_within_a_group():
+    random = np.random.default_rng(0)
+    points, groups = random.normal(size=(60, 2)), np.repeat(np.arange(60), 5)
+    classes = (points[:, 0] + random.normal(0, 0.7, 60) > 0).astype(int)
+    memorising, smooth = SVC(gamma=1000), SVC(gamma=0.3)
+    assert best_by_group([memorising, smooth], points[groups], classes[groups], groups) is smooth
+    assert best_by_group([smooth, memorising], points[groups], classes[groups], np.arange(300)) is memorising
+    assert best_by_group([smooth, memorising], points[groups], classes[groups], 0 * groups) is smooth
+
+
+def test_weak_labels_find_the_window_that_holds_the_event():
+    bags, places = np.divmod(np.arange(600), 15)
+    holds = (bags < 30) & (places == bags % 15)
+    values = np.random.default_rng(0).normal(size=(600, 4))
+    values[holds, 0] += 6
+    examples = examples_of(values, bags < 30, bag=15)
+    scores = fitted("dense", examples, weak=True, steps=150)(examples.values)[:, 0]
+    assert np.mean(scores[holds] > 0) > 0.95
+    assert np.mean(scores[~holds & (bags < 30)] > 0) < 0.03
+
+
+def test_finetuning_changes_the_convolutions_by_a_tenth_of_the_rate():
+    from onnx import load_from_string, numpy_helper
+
+    from avspot.core import vgg16
+
+    examples = two_labels(SHAPES["finetune"], 0, 32)
+    graph = load_from_string(CLASSIFIERS["finetune"](steps=1, tuning_steps=1, learning_rate=0.01).fit(examples)).graph
+    kernels = [numpy_helper.to_array(tensor) for tensor in graph.initializer if len(tensor.dims) == 4]
+    original = vgg16.blocks(4, 5).get_weights()[0].transpose(3, 2, 0, 1)
+    # Adam's first step moves a weight by the learning rate.
+    assert min(np.abs(kernel - original).max() for kernel in kernels) == pytest.approx(0.001, rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["cnn2d", "gru", "finetune"])
+def test_a_wrong_window_is_explained(kind):
+    with pytest.raises(AvspotError, match=f"{kind} needs .* pool = "):
+        CLASSIFIERS[kind]().fit(two_labels((8,), 0))

@@ -1,0 +1,114 @@
+"""The contract of every picture extractor, and the classic ones against mahotas, OpenCV and known answers."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+from mahotas.features import haralick
+from safetensors import safe_open
+from sklearn.datasets import load_sample_image
+
+from avspot.core import vgg16
+from avspot.core.errors import AvspotError
+from avspot.vision.extractors import PICTURE_EXTRACTORS
+from tests.encoders import own_encoder
+
+
+def texture(height, width, seed=0):
+    coarse = np.random.default_rng(seed).integers(0, 256, (height // 6, width // 6, 3), np.uint8)
+    return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
+
+
+def row_of(kind, *images, **options):
+    extractor = PICTURE_EXTRACTORS[kind](**options)
+    return extractor.start(extractor.graphs())(images)
+
+
+@pytest.mark.parametrize("kind", PICTURE_EXTRACTORS.entries)
+def test_contract(kind, tmp_path):
+    extractor = PICTURE_EXTRACTORS[kind](**(own_encoder(tmp_path, "picture") if kind == "own-picture" else {}))
+    extract, spec = extractor.start(extractor.graphs()), extractor.frames
+    landscape = [texture(spec.short_px, spec.long_px, seed) for seed in range(extractor.history + 1)]
+    portrait = [np.ascontiguousarray(image.transpose(1, 0, 2)) for image in landscape]
+
+    first, upright, black, again = map(extract, (landscape, portrait, [0 * image for image in landscape], landscape))
+
+    for row in first, upright, black:
+        assert row.shape == extractor.shape
+        assert np.isfinite(row).all()
+    np.testing.assert_array_equal(first, again)
+    assert not np.array_equal(first, black)
+    assert len(set(extractor.columns())) == extractor.shape[-1]
+    assert PICTURE_EXTRACTORS.summary(kind)
+
+
+def test_colours_count_pixels():
+    image = np.full((120, 160, 3), (250, 0, 40), np.uint8)
+    image[:10, :20] = 0, 200, 0
+    counts = dict(zip(PICTURE_EXTRACTORS["colours"]().columns(), row_of("colours", image), strict=True))
+    assert {name: count for name, count in counts.items() if count} == {"#f01030": 19_000, "#10d010": 200}
+
+
+def test_haralick_agrees_with_mahotas_and_with_paper():
+    grey = texture(120, 160)[..., 0]
+    assert row_of("haralick", np.dstack([grey] * 3)) == pytest.approx(haralick(grey // 8).mean(0)[:7], rel=1e-5)
+    stripes = np.zeros((120, 160, 3), np.uint8)
+    stripes[:, ::2] = 80  # ten levels apart in three directions of the four
+    assert row_of("haralick", stripes)[:4] == pytest.approx([0.5, 75, -0.5, 25], abs=1e-3)
+
+
+@pytest.mark.parametrize(("down", "right"), [(0, 0), (3, 4), (0, 8)])
+def test_flow_measures_a_known_shift(down, right):
+    before = np.pad(texture(72, 108), [(24, 24), (26, 26), (0, 0)])
+    distance = np.hypot(down, right)
+    found = row_of("flow", before, np.roll(before, (down, right), (0, 1)))
+    assert found == pytest.approx([distance, 0, distance], abs=0.1)
+
+
+def test_vgg16_with_its_own_classifier_names_a_palace():
+    palace = cv2.resize(load_sample_image("china.jpg"), (224, 224), interpolation=cv2.INTER_AREA)
+    stored = row_of("vgg16-maps", palace)
+    maps = vgg16.blocks(4, 5)((stored[np.newaxis] / vgg16.BYTE_SCALE) ** 2).numpy()[0]
+
+    np.testing.assert_allclose(row_of("vgg16", palace), maps.mean((0, 1)), atol=0.1)
+    values = maps.transpose(2, 0, 1).ravel()
+    with safe_open(vgg16.WEIGHTS.fetch(), "numpy") as weights:
+        for name in "pre_logits.fc1", "pre_logits.fc2", "head.fc":
+            kernel, bias = weights.get_tensor(f"{name}.weight"), weights.get_tensor(f"{name}.bias")
+            values = kernel.reshape(len(bias), -1) @ values.clip(0) + bias
+    assert set(np.argsort(values)[-2:]) == {442, 698}  # ImageNet's bell cote and palace
+
+
+def test_own_encoder_is_scaled_pooled_and_needs_its_file_no_more(tmp_path):
+    options = own_encoder(tmp_path, "picture")
+    extractor = PICTURE_EXTRACTORS["own-picture"](mean=(0.5, 0.5, 0.5), deviation=(0.5, 0.5, 0.25), **options)
+    graphs = extractor.graphs()
+    Path(options["file"]).unlink()
+    row = extractor.start(graphs)([np.full((224, 224, 3), (255, 0, 51), np.uint8)])
+    assert row == pytest.approx([1, -1, -1.2], abs=1e-3)
+
+
+def test_own_encoder_brings_along_weights_from_a_side_file(tmp_path):
+    text = "g (float[1, 3, H, W] x) => (float[1, 3, H, W] y) { y = Mul(x, gain) }"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> {text}')
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([7], np.float32), "gain"))
+    onnx.save(model, tmp_path / "e.onnx", save_as_external_data=True, location="weights", size_threshold=0)
+    options = {"file": str(tmp_path / "e.onnx"), "features": 3, "mean": (0, 0, 0), "deviation": (1, 1, 1)}
+    assert row_of("own-picture", np.full((8, 8, 3), 255, np.uint8), **options) == pytest.approx([7, 7, 7])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"file": "absent.onnx"}, "absent.onnx: cannot read"),
+        ({"file": __file__}, "cannot read this encoder as ONNX"),
+        ({"features": 5}, r"expected 5 features, got the shape \(1, 3, 24, 24\)"),
+        ({"channels_first": False}, r"input of shape \(1, 24, 24, 3\)"),
+        ({"output": 1}, "no output 1"),
+    ],
+)
+def test_a_wrongly_described_encoder_is_explained(options, message, tmp_path):
+    with pytest.raises(AvspotError, match=message):
+        row_of("own-picture", texture(24, 24), **own_encoder(tmp_path, "picture") | options)

@@ -1,0 +1,67 @@
+"""Features from VGG16's frozen convolutions."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Ge
+
+from avspot.core import vgg16
+from avspot.core.arrays import Array
+from avspot.core.extractor import Graphs, PictureFunction
+from avspot.core.network import Network
+from avspot.core.options import Positive
+from avspot.core.weights import stored_graph
+from avspot.vision.square import IMAGENET_DEVIATION, IMAGENET_MEAN, Square
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vgg16(Square):
+    """VGG16's pretrained convolutions, averaged over the frame."""
+
+    size_px: Annotated[int, Ge(32)] = 224
+
+    @property
+    def frozen_blocks(self) -> int:
+        return 5
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (vgg16.CHANNELS[-1],)
+
+    def graphs(self) -> Graphs:
+        return {"vgg16": stored_graph(f"vgg16-{self.frozen_blocks}-blocks-1", self._export)}
+
+    def start(self, graphs: Graphs) -> PictureFunction:
+        network = Network(graphs["vgg16"])
+        return lambda images: self._row(network(images[-1][np.newaxis].astype(np.float32))[0])
+
+    def _row(self, maps: Array) -> Array:
+        return np.asarray(maps.mean((0, 1)), np.float16)
+
+    def _export(self) -> bytes:
+        from avspot.core.keras_export import keras, to_onnx
+
+        deviation = np.array(IMAGENET_DEVIATION)
+        scaling = keras.layers.Rescaling(list(1 / (255 * deviation)), list(-np.array(IMAGENET_MEAN) / deviation))
+        return to_onnx(keras.Sequential([keras.Input((None, None, 3)), scaling, vgg16.blocks(0, self.frozen_blocks)]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vgg16Maps(Vgg16):
+    """VGG16's feature maps before its last `tuned_blocks`, which the finetune classifier trains."""
+
+    hop_s: Positive = 1.0
+    tuned_blocks: Literal[1, 2, 3, 4] = 1
+
+    @property
+    def frozen_blocks(self) -> int:
+        return 5 - self.tuned_blocks
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        side = self.size_px >> self.frozen_blocks
+        return side, side, vgg16.CHANNELS[self.frozen_blocks]
+
+    def _row(self, maps: Array) -> Array:
+        return np.asarray(np.minimum(np.rint(np.sqrt(maps) * vgg16.BYTE_SCALE), 255), np.uint8)
