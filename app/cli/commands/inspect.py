@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from avspot.cli.label_options import Annotations, Groups, LabelColumn
+
+PANEL = "Label"
+
+
+def command(
+    paths: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
+    annotations: Annotations = None,
+    groups: Groups = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """List streams, durations, the labels found, and any problems."""
+    from avspot.cli.tables import print_table
+    from avspot.core.progress import clock
+    from avspot.pipeline.inspect.job import inspect
+
+    found = inspect(paths, annotations=annotations, groups=groups, label_column=label_column)
+    print_table(
+        ("file", "seconds", "picture", "sound", "labels from", "intervals"),
+        [
+            (
+                f.file,
+                f"{f.duration_s:.2f}",
+                f.picture,
+                f.sound,
+                f.labels_from.name if f.labels_from else "none",
+                f.intervals,
+            )
+            for f in found.files
+        ],
+    )
+    labelled, total_s = sum(bool(f.labels_from) for f in found.files), sum(f.duration_s for f in found.files)
+    print(f"\n{len(found.files)} recordings, {clock(total_s)} in all, {labelled} labelled\n")
+    if found.labels:
+        print_table(
+            ("label", "intervals", "recordings", "median s", "present s", "absent s"),
+            [
+                (s.label, s.intervals, s.recordings, f"{s.median_s:.2f}", f"{s.positive_s:.1f}", f"{s.negative_s:.1f}")
+                for s in found.labels
+            ],
+        )
+    for problem in found.problems:
+        print(f"problem: {problem}")
+    if found.problems:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""What avspot finds in a folder, before any training."""

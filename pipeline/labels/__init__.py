@@ -1,0 +1,1 @@
+"""Label files: reading, writing, and matching them to recordings."""

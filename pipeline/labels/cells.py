@@ -1,0 +1,152 @@
+"""CSV, TSV and xlsx files as rows of trimmed text."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from avspot.core.table import as_text
+from avspot.pipeline.labels.source import Source
+from avspot.pipeline.labels.times import is_time
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+TOP_ROWS = 200
+"""How far down a header is looked for."""
+
+Row = tuple[int, list[str]]
+"""A line number and its cells."""
+
+
+def heading(cell: str) -> str:
+    """`Begin Time (s)`, `begin_time_s` and `BeginTime[s]` all give `begintimes`."""
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def rows(source: Source) -> Iterator[Row]:
+    """Each row that is not empty, without its trailing empty cells."""
+    if source.path.suffix.lower() == ".xlsx":
+        raw = _sheet_rows(source)
+    else:
+        top = source.text[:50_000]
+        raw = _text_rows(source, max("\t;,|", key=lambda delimiter: _fit(top, delimiter)))
+    for line, cells in raw:
+        cells = [_trimmed(cell) for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield line, cells
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The part of a table below its header."""
+
+    source: Source
+    line: int
+    names: list[str]
+
+    @classmethod
+    def find(cls, source: Source, is_header: Callable[[list[str]], bool]) -> "Sheet | None":
+        """Under the first row whose headings pass the test. What stands above is a title."""
+        for line, cells in islice(rows(source), TOP_ROWS):
+            if is_header([heading(cell) for cell in cells]):
+                return cls(source, line, cells)
+        return None
+
+    @cached_property
+    def headings(self) -> list[str]:
+        return [heading(name) for name in self.names]
+
+    def column(self, *wanted: str) -> int | None:
+        """The column with the first of these headings that the table has."""
+        for name in wanted:
+            if name in self.headings:
+                column = self.headings.index(name)
+                if self.headings.count(name) > 1:
+                    raise self.source.error(self.line, f"two columns are called {self.names[column]!r}")
+                return column
+        return None
+
+    def chosen_column(self) -> int | None:
+        """The one that the user named as holding the labels."""
+        if not (name := self.source.label_column):
+            return None
+        if (column := self.column(heading(name))) is None:
+            raise self.source.error(self.line, f"there is no column {name!r}; choose from {', '.join(self.names)}")
+        return column
+
+    def __iter__(self) -> Iterator[Row]:
+        """Rows as wide as the header. A header that recurs, as in files joined end to end, is passed over."""
+        width = len(self.names)
+        for line, cells in rows(self.source):
+            if line > self.line and cells != self.names:
+                if len(cells) > width:
+                    cause = (
+                        f"has {len(cells)} cells, but the header has {width}; put quotes round cells that hold commas"
+                    )
+                    raise self.source.error(line, cause)
+                yield line, cells + [""] * (width - len(cells))
+
+
+def write_rows(path: Path, table: Iterable[Sequence[object]], delimiter: str) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(map(as_text, row) for row in table)
+
+
+def _trimmed(cell: str) -> str:
+    """Without spaces around it, or the apostrophe that kept it from being a formula."""
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
+
+
+def _fit(text: str, delimiter: str) -> tuple[int, int]:
+    """The right delimiter sets the most times free, or failing that the most cells."""
+    lines = [line.split(delimiter) for line in text.split("\n", TOP_ROWS)[:TOP_ROWS]]
+    return sum(is_time(cell.strip(' "')) for cells in lines for cell in cells), sum(map(len, lines))
+
+
+def _text_rows(source: Source, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(source.text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(line, f"a quoted cell is not closed properly ({error})") from None
+
+
+def _sheet_rows(source: Source) -> Iterator[Row]:
+    import openpyxl
+
+    with zipfile.ZipFile(source.path) as archive:
+        source.check_size(sum(member.file_size for member in archive.infolist()))
+    book = openpyxl.load_workbook(io.BytesIO(source.path.read_bytes()), read_only=True, data_only=True)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
+    tables = [sheet for sheet in book.worksheets if _holds_times(sheet)]
+    if len(tables) > 1:
+        titles = ", ".join(sheet.title for sheet in tables)
+        raise source.error("", f"several sheets hold tables ({titles}); save the one with the labels on its own")
+    for line, cells in enumerate((tables or book.worksheets)[0].iter_rows(), 1):
+        if any(isinstance(c.value, datetime.time | datetime.timedelta) and "s" not in c.number_format for c in cells):
+            raise source.error(line, "the spreadsheet took a time for hours and minutes; type it as 0:01:02, or as 62")
+        yield line, [_cell_text(cell.value) for cell in cells]
+
+
+def _holds_times(sheet: Any) -> bool:
+    top = islice(sheet.iter_rows(values_only=True), TOP_ROWS)
+    return any(sum(is_time(_cell_text(value)) for value in values) > 1 for values in top)
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime.timedelta):
+        return f"{value.total_seconds()} s"
+    return "" if value is None else str(value)

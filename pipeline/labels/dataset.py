@@ -1,0 +1,142 @@
+"""Recordings with their labels, wherever those come from."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from avspot.core.annotation import Annotation
+from avspot.core.errors import AvspotError
+from avspot.core.files import Paths, StrPath, as_paths
+from avspot.core.recording import Recording
+from avspot.core.time import Interval
+from avspot.pipeline.labels.attach import Probe, attach
+from avspot.pipeline.labels.groups import find_groups
+from avspot.pipeline.labels.match import Names
+from avspot.pipeline.labels.read import annotations_of
+from avspot.pipeline.labels.sidecars import find_sidecars, named_files
+from avspot.pipeline.labels.source import Entry
+from avspot.pipeline.labels.spelling import folded
+from avspot.pipeline.media.find import Found, find_media
+from avspot.pipeline.media.probe import probe
+
+log = logging.getLogger(__name__)
+
+BACKGROUND = "background"
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    """Recordings with the same `group` stay in one fold. `origin` is the label file, or the class folder."""
+
+    recording: Recording
+    annotation: Annotation
+    group: str
+    origin: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """`clips` is true for class folders, where each clip's annotation is one span over all of it, or none."""
+
+    items: tuple[Labelled, ...]
+    labels: tuple[str, ...]
+    clips: bool = False
+    unlabelled: tuple[Path, ...] = ()
+
+
+def find_labelled(
+    paths: Paths,
+    *,
+    annotations: Paths | None = None,
+    groups: StrPath | None = None,
+    label_column: str | None = None,
+    spellings: Iterable[str] = (),
+) -> Dataset:
+    """The labelled recordings among the paths; it is an error if there are none.
+
+    `groups` is a file,group table, `folder`, or a regular expression over file names. Labels that differ from one of
+    `spellings` only in case take that spelling.
+    """
+    where = ", ".join(map(str, paths := as_paths(paths)))
+    found = find_media(paths)
+    if not found.media:
+        raise AvspotError(f"found no recordings in {where}")
+    dataset, problems = gather(found, annotations, groups, label_column, spellings)
+    if problems:
+        more = f" (and {len(problems) - 1} more; avspot inspect lists them)" if problems[1:] else ""
+        raise AvspotError(problems[0] + more)
+    if not dataset.items:
+        raise AvspotError(
+            f"found no labels for {where}; put a label file beside each recording ({found.media[0].stem}.txt), "
+            "pass a table with --annotations, or sort clips into one folder per class"
+        )
+    if dataset.unlabelled:
+        log.warning("left out, as they have no labels: %s", ", ".join(map(str, dataset.unlabelled)))
+    return dataset
+
+
+def gather(
+    found: Found,
+    annotations: Paths | None = None,
+    groups: StrPath | None = None,
+    label_column: str | None = None,
+    spellings: Iterable[str] = (),
+    probe: Probe = probe,
+) -> tuple[Dataset, list[str]]:
+    """Whatever labels can be read, and a message for each file whose labels cannot."""
+    probe, names = cache(probe), Names(found.media)
+    problems: dict[str, None] = {}
+    origins: dict[Path, Path] = {}
+    entries: dict[Path, list[Entry]] = {}
+
+    @contextmanager
+    def noting() -> Iterator[None]:
+        try:
+            yield
+        except AvspotError as error:
+            problems[str(error)] = None
+
+    label_files = _label_files(found, names, annotations)
+    for label_file, owners in label_files.items():
+        with noting():
+            if not (owners or annotations):
+                raise AvspotError(
+                    f"{label_file} holds labels, but no recording beside it has its name; "
+                    "rename it, or pass it with --annotations"
+                )
+            for path, listed in attach(label_file, owners, names, probe, label_column).items():
+                if origins.setdefault(path, label_file) != label_file:
+                    raise AvspotError(f"{path} has two label files, {origins[path]} and {label_file}; keep one")
+                entries[path] = listed
+
+    folders = {path: path.resolve().parent if path.parent.name in ("", "..") else path.parent for path in found.media}
+    clips = not label_files and len({folded(folder.name) for folder in folders.values()}) > 1
+    for path, folder in folders.items():
+        negative = folded(folder.name) == BACKGROUND
+        if path not in origins and (clips or negative):
+            with noting():
+                whole = Entry("", " ".join(folder.name.split()), Interval(0.0, probe(path).duration_s))
+                origins[path], entries[path] = folder, [] if negative else [whole]
+
+    read = annotations_of(entries, spellings=spellings)
+    recordings = [probe(path) for path in found.media if path in read]
+    items = tuple(
+        Labelled(recording, read[recording.path], group, origins[recording.path])
+        for recording, group in zip(recordings, find_groups(recordings, groups), strict=True)
+    )
+    labels = tuple(sorted({label for annotation in read.values() for label in annotation.labels}))
+    return Dataset(items, labels, clips, tuple(path for path in found.media if path not in read)), list(problems)
+
+
+def _label_files(found: Found, names: Names, annotations: Paths | None) -> dict[Path, list[Path]]:
+    """Each with the recordings that it stands for where its rows name none."""
+    if not annotations:
+        return find_sidecars(found.media, found.others)
+    files = named_files(annotations)
+    if unused := {path.resolve() for path in find_sidecars(found.media)} - {path.resolve() for path in files}:
+        log.warning("--annotations replaces the label files beside the recordings, such as %s", min(unused))
+    only = found.media if len(found.media) == len(files) == 1 else []
+    return {file: names.beside(file) or names.like(file) or only for file in files}

@@ -1,0 +1,43 @@
+"""What a label format does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from avspot.core.annotation import Span
+from avspot.core.event import Event
+from avspot.core.recording import Recording
+from avspot.pipeline.labels.source import Entry, Source
+
+
+@dataclass(frozen=True)
+class Marked:
+    """What is to be written about one recording, in time order. `recording` is there if the media was at hand."""
+
+    file: str
+    items: Sequence[Span | Event]
+    recording: Recording | None = None
+
+
+class LabelFormat(ABC):
+    suffixes: ClassVar[tuple[str, ...]]
+    """In lower case, the usual one first."""
+    only_when_named: ClassVar[bool] = False
+
+    def recognises(self, source: Source) -> bool:
+        """Whether a file with one of the suffixes is meant to be in this format, though it may have mistakes."""
+        return True
+
+    @abstractmethod
+    def read(self, source: Source) -> Iterator[Entry]:
+        """An entry for each row. A row that cannot be used raises `source.error`, or gets a `source.warn`."""
+
+
+class WritableFormat(LabelFormat):
+    many: ClassVar[bool] = False
+    """Whether one file can cover several recordings. If not, `write` gets exactly one."""
+
+    @abstractmethod
+    def write(self, path: Path, recordings: Sequence[Marked]) -> None: ...

@@ -1,0 +1,195 @@
+"""BORIS: its project file, and its aggregated and tabular exports."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from avspot.pipeline.labels.cells import SUFFIXES, Sheet, rows
+from avspot.pipeline.labels.format import LabelFormat
+from avspot.pipeline.labels.source import Entry, Source, Where
+from avspot.pipeline.labels.spelling import folded
+from avspot.pipeline.labels.times import Times, is_time
+
+_FILE = ("mediafilepath", "mediafilename", "mediafile")
+_TOTAL = ("totallength", "totalduration")
+_OFFSET = ("timeoffsets",)
+
+
+@dataclass(frozen=True)
+class _Press:
+    """A key press: `kind` is START, STOP or POINT, and `state` is what a STOP shares with its START."""
+
+    where: Where
+    time_s: float
+    kind: str
+    state: tuple[str, ...]
+    label: str
+    file: str = ""
+
+
+class Project(LabelFormat):
+    """BORIS project. Events go to the recordings of the first player."""
+
+    suffixes = (".boris",)
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        project = json.loads(source.text)
+        states = {item["code"] for item in project["behaviors_conf"].values() if "state" in item["type"].lower()}
+        column = {"subject": 1, "behavior": 2, "modifiers": 3}.get(folded(source.label_column or "behavior"))
+        if column is None:
+            raise source.error("", f"has no column {source.label_column!r}; choose from Subject, Behavior, Modifiers")
+        for name, observation in project["observations"].items():
+            files = (observation["file"] or {}).get("1")
+            if not files:
+                source.warn(f"observation {name!r}", "left out, as it has no recording")
+                continue
+            presses = [
+                _Press(
+                    f"observation {name!r}, event at {event[0]} s",
+                    float(event[0]) - float(observation.get("time offset", 0)),
+                    "TOGGLE" if event[2] in states else "POINT",
+                    tuple(event[1:4]),
+                    event[column],
+                )
+                for event in sorted(observation["events"], key=lambda event: float(event[0]))
+            ]
+            lengths_s = {file: observation["media_info"]["length"][file] if files[1:] else 0.0 for file in files}
+            yield from map(Entry, files)
+            yield from _split(source, _paired(source, presses), lengths_s)
+
+
+class Aggregated(LabelFormat):
+    """BORIS export of aggregated events."""
+
+    suffixes = SUFFIXES
+
+    def recognises(self, source: Source) -> bool:
+        return _aggregated_sheet(source) is not None
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        sheet = _aggregated_sheet(source)
+        assert sheet
+        start, stop = sheet.headings.index("starts"), sheet.headings.index("stops")
+        times = Times(source, (cells[column] for _, cells in sheet for column in (start, stop)))
+        for table in _observations(sheet):
+            entries = []
+            for line, cells in table:
+                offset_s = times.read(line, _cell(sheet, cells, _OFFSET) or "0")
+                start_s, stop_s = (times.read(line, cells[column]) - offset_s for column in (start, stop))
+                entries.append(source.entry(line, start_s, stop_s, _label(sheet, cells), _cell(sheet, cells, _FILE)))
+            yield from _on_own_clocks(source, entries, _cell(sheet, table[0][1], _TOTAL))
+
+
+class Tabular(LabelFormat):
+    """BORIS export of tabular events."""
+
+    suffixes = SUFFIXES
+
+    def recognises(self, source: Source) -> bool:
+        return _tabular_sheet(source) is not None
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        sheet = _tabular_sheet(source)
+        assert sheet
+        time = sheet.headings.index("time")
+        times = Times(source, (cells[time] for _, cells in sheet))
+        above = {cells[0]: cells[1] for line, cells in rows(source) if line < sheet.line and cells[1:]}
+        for table in _observations(sheet):
+            presses = [
+                _Press(
+                    line,
+                    times.read(line, cells[time])
+                    - times.read(line, _cell(sheet, cells, _OFFSET) or above.get("Time offset (s)", "0")),
+                    _cell(sheet, cells, ("status", "behaviortype")).upper(),
+                    tuple(folded(_cell(sheet, cells, (name,))) for name in ("subject", "behavior")),
+                    _label(sheet, cells),
+                    _cell(sheet, cells, _FILE),
+                )
+                for line, cells in table
+            ]
+            entries = list(_paired(source, sorted(presses, key=lambda press: press.time_s)))
+            yield from _on_own_clocks(source, entries, _cell(sheet, table[0][1], _TOTAL))
+
+
+def _aggregated_sheet(source: Source) -> Sheet | None:
+    if sheet := Sheet.find(source, lambda headings: {"behavior", "behaviortype", "starts", "stops"} <= set(headings)):
+        return sheet
+    for line, cells in islice(rows(source), 1):  # BORIS leaves the header out of some exports
+        kind = next((column for column, cell in enumerate(cells) if cell in ("STATE", "POINT")), 0)
+        if kind >= 9 and all(map(is_time, cells[kind + 1 : kind + 3])):
+            names = ["Observation id", "Observation date", "Media file", "Total length", *[""] * (kind - 8)]
+            names += ["Subject", "Behavior", "Category", "Modifiers", "Behavior type", "Start (s)", "Stop (s)"]
+            return Sheet(source, line - 1, [*names, "Duration (s)", "Comment start", "Comment stop"])
+    return None
+
+
+def _tabular_sheet(source: Source) -> Sheet | None:
+    return Sheet.find(
+        source, lambda found: {"time", "behavior"} <= set(found) and bool({"status", "behaviortype"} & set(found))
+    )
+
+
+def _cell(sheet: Sheet, cells: list[str], headings: tuple[str, ...]) -> str:
+    return "" if (column := sheet.column(*headings)) is None else cells[column]
+
+
+def _label(sheet: Sheet, cells: list[str]) -> str:
+    return _cell(sheet, cells, ("behavior",)) if (column := sheet.chosen_column()) is None else cells[column]
+
+
+def _observations(sheet: Sheet) -> Iterable[list[tuple[int, list[str]]]]:
+    tables = defaultdict(list)
+    for line, cells in sheet:
+        tables[_cell(sheet, cells, ("observationid",))].append((line, cells))
+    return tables.values()
+
+
+def _paired(source: Source, presses: Iterable[_Press]) -> Iterator[Entry]:
+    started: dict[tuple[str, ...], _Press] = {}
+    for press in presses:
+        if press.kind == "POINT":
+            yield source.entry(press.where, press.time_s, press.time_s, press.label, press.file)
+        elif press.kind in ("STOP", "TOGGLE") and (start := started.pop(press.state, None)):
+            yield source.entry(start.where, start.time_s, press.time_s, start.label, start.file)
+        elif press.kind in ("START", "TOGGLE") and press.state not in started:
+            started[press.state] = press
+        else:
+            raise source.error(
+                press.where, f"{press.label} has {press.kind!r} where START, STOP or POINT should take turns"
+            )
+    for press in started.values():
+        raise source.error(press.where, f"{press.label} starts but never stops; fix unpaired events in BORIS")
+
+
+def _on_own_clocks(source: Source, entries: list[Entry], total: str) -> Iterable[Entry]:
+    """An observation's clock runs on through its recordings. Exports do not say where each begins; the media do."""
+    files = list(dict.fromkeys(entry.file for entry in sorted(entries, key=lambda entry: entry.interval or ())))
+    lengths_s = {file: recording.duration_s for file in files if (recording := source.recording(file))}
+    if len(lengths_s) < len(files):
+        if files[1:]:
+            source.warn(
+                "", f"times run on through {', '.join(files)}; put them beside it to count from each one's start"
+            )
+        return entries
+    if is_time(total) and abs(sum(lengths_s.values()) - Times(source, [total]).read("", total)) > len(files):
+        raise source.error(
+            entries[0].where,
+            f"the observation lasts {total} s but {', '.join(files)} only {sum(lengths_s.values()):g} s, "
+            "so it is unclear where each begins; use the .boris project instead",
+        )
+    return _split(source, entries, lengths_s)
+
+
+def _split(source: Source, entries: Iterable[Entry], lengths_s: Mapping[str, float]) -> Iterator[Entry]:
+    """Share intervals out among recordings that play one after another."""
+    for entry in entries:
+        assert entry.interval
+        start, end = entry.interval.start, entry.interval.end
+        for number, (file, length_s) in enumerate(lengths_s.items(), 1):
+            length_s = math.inf if number == len(lengths_s) else length_s
+            if start < length_s and (start >= 0 or end > 0):
+                yield source.entry(entry.where, max(start, 0), min(end, length_s), entry.label, file)
+            start, end = start - length_s, end - length_s

@@ -1,0 +1,59 @@
+"""Raven's selection table."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from avspot.core.event import Event
+from avspot.pipeline.labels.cells import SUFFIXES, Sheet, write_rows
+from avspot.pipeline.labels.format import Marked, WritableFormat
+from avspot.pipeline.labels.formats.intervals import label_column
+from avspot.pipeline.labels.source import Entry, Source
+from avspot.pipeline.labels.times import Times
+
+_HEADER = ("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)")
+_OWN = ("selection", "view", "channel", "beginfile", "beginpath", "endfile", "endpath")
+
+
+class Raven(WritableFormat):
+    """Raven selection table, of one recording or a sequence of them."""
+
+    suffixes = (".txt", *SUFFIXES)
+
+    def recognises(self, source: Source) -> bool:
+        return _sheet(source) is not None
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        sheet = _sheet(source)
+        assert sheet
+        number, begin, end = map(sheet.headings.index, ("selection", "begintimes", "endtimes"))
+        file, offset = sheet.column("beginpath", "beginfile"), sheet.column("fileoffsets")
+        measured = {column for column, name in enumerate(sheet.names) if name.endswith(")")}
+        label = label_column(sheet, taken={*measured, *map(sheet.column, _OWN)})
+        if file is not None and offset is None and len({cells[file] for _, cells in sheet}) > 1:
+            raise source.error(sheet.line, "covers several recordings; add the measurement File Offset (s) in Raven")
+        times = Times(source, (cells[column] for _, cells in sheet for column in (begin, end)))
+        seen = set()
+        for line, cells in sheet:
+            name, text = ("" if column is None else cells[column] for column in (file, label))
+            if (selection := (cells[number], cells[begin], cells[end], text, name)) in seen:
+                continue  # a selection is listed once for each view
+            seen.add(selection)
+            begin_s, end_s = times.read(line, cells[begin]), times.read(line, cells[end])
+            start_s = times.read(line, cells[offset]) if name and offset is not None else begin_s
+            yield source.entry(line, start_s, end_s + (start_s - begin_s), text, name)
+
+    def write(self, path: Path, recordings: Sequence[Marked]) -> None:
+        items, recording = recordings[0].items, recordings[0].recording
+        high_hz = (recording.sound.rate_hz if recording and recording.sound else 44_100) / 2
+        scored = any(isinstance(item, Event) for item in items)
+        table: list[Sequence[object]] = [[*_HEADER, "Annotation", *["Score"] * scored]]
+        for number, item in enumerate(items, 1):
+            score = [round(item.score, 4)] if isinstance(item, Event) else []
+            table.append(
+                [number, "Spectrogram 1", 1, item.interval.start, item.interval.end, 0.0, high_hz, item.label, *score]
+            )
+        write_rows(path, table, "\t")
+
+
+def _sheet(source: Source) -> Sheet | None:
+    return Sheet.find(source, lambda headings: {"selection", "begintimes", "endtimes"} <= set(headings))

@@ -1,0 +1,78 @@
+"""SubRip and WebVTT. Each cue's text is a label."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from avspot.pipeline.labels.format import Marked, WritableFormat
+from avspot.pipeline.labels.source import Entry, Source
+from avspot.pipeline.labels.times import Times
+
+_TAG = re.compile(r"</?(?:[ibusc]|v|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE)
+_NOT_CUES = ("WEBVTT", "NOTE", "STYLE", "REGION")
+
+
+class SubRip(WritableFormat):
+    """SubRip subtitles."""
+
+    suffixes = (".srt",)
+    only_when_named = True
+    _header, _decimal_mark = "", ","
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        times = Times(source, ())
+        for line, block in _blocks(source.text):
+            timings = [number for number, text in enumerate(block) if "-->" in text]
+            if not timings and block[0].startswith(_NOT_CUES):
+                continue
+            if timings not in ([0], [1]):
+                raise source.error(line, "expected one cue, with its start --> end, between empty lines")
+            line += timings[0]
+            start, _, rest = block[timings[0]].partition("-->")
+            end = rest.strip().partition(" ")[0]  # settings may follow
+            text = self._unescape(_TAG.sub("", " ".join(block[timings[0] + 1 :])))
+            yield source.entry(line, times.read(line, start.strip()), times.read(line, end), text)
+
+    def write(self, path: Path, recordings: Sequence[Marked]) -> None:
+        cues = (
+            f"{number}\n{self._stamp(item.interval.start)} --> {self._stamp(item.interval.end)}\n"
+            f"{self._escape(' '.join(item.label.split()))}\n\n"
+            for number, item in enumerate(recordings[0].items, 1)
+        )
+        path.write_text(self._header + "".join(cues), encoding="utf-8")
+
+    def _stamp(self, time_s: float) -> str:
+        seconds, ms = divmod(round(time_s * 1000), 1000)
+        return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{self._decimal_mark}{ms:03}"
+
+    def _escape(self, text: str) -> str:
+        """SubRip has no escapes, so an invisible word joiner breaks up whatever looks like markup."""
+        return re.sub(r"<|\{|--(?=>)", "\\g<0>\u2060", text)
+
+    def _unescape(self, text: str) -> str:
+        return text.replace("\u2060", "")
+
+
+class WebVtt(SubRip):
+    """WebVTT subtitles."""
+
+    suffixes = (".vtt",)
+    _header, _decimal_mark = "WEBVTT\n\n", "."
+
+    def _escape(self, text: str) -> str:
+        return html.escape(text, quote=False).replace("{", "&#123;")
+
+    def _unescape(self, text: str) -> str:
+        return html.unescape(text)
+
+
+def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Runs of lines that are not empty, each with the number of its first."""
+    block: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        if line.strip():
+            block.append(" ".join(line.split()))
+        elif block:
+            yield number - len(block), block
+            block = []

@@ -1,0 +1,53 @@
+"""Praat's TextGrid."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from avspot.pipeline.labels.format import Marked, WritableFormat
+from avspot.pipeline.labels.source import Entry, Source
+from avspot.pipeline.labels.tiers import is_chosen, stacked
+
+# Praat reads only the quoted texts and free-standing numbers, in order, which makes its long and short forms one.
+_VALUE = re.compile(r'"((?:[^"]|"")*+)"|(?<!\S)([+-]?\d[\d.eE+-]*+)(?!\S)|![^\n]*')
+
+
+class TextGrid(WritableFormat):
+    """Praat TextGrid, long or short. The label is an interval's text; intervals with none are gaps."""
+
+    suffixes = (".textgrid",)
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        values = (match[match.lastindex] for match in _VALUE.finditer(source.text) if match.lastindex)
+
+        def take(count: int) -> list[str]:
+            if len(taken := [value for _, value in zip(range(count), values, strict=False)]) < count:
+                raise source.error("", "ends before all the intervals that it announces")
+            return taken
+
+        tiers = []
+        for _ in range(int(take(5)[-1])):
+            kind, name, _, _, size = take(5)
+            tiers.append((name, kind, [take(3 if kind == "IntervalTier" else 2) for _ in range(int(size))]))
+        if next(values, None) is not None:
+            raise source.error("", "holds more intervals than it announces")
+        for name, kind, rows in tiers:
+            if is_chosen(source, name, (tier[0] for tier in tiers)):
+                for number, (*times, text) in enumerate(rows, 1):
+                    label = text.replace('""', '"').strip() or ("" if kind == "IntervalTier" else name)
+                    if label:
+                        yield source.entry(f"tier {name}, interval {number}", float(times[0]), float(times[-1]), label)
+
+    def write(self, path: Path, recordings: Sequence[Marked]) -> None:
+        from praatio import textgrid
+
+        (marked,) = recordings
+        end_s = max([marked.recording.duration_s if marked.recording else 0.0, *(i.interval.end for i in marked.items)])
+        grid = textgrid.Textgrid(0.0, end_s := end_s or 1.0)
+        tiers = stacked((item.label, item.interval) for item in marked.items) or {"labels": ("", [])}
+        for name, (label, intervals) in tiers.items():
+            if intervals and not intervals[0].duration:
+                grid.addTier(textgrid.PointTier(name, [(i.start, label) for i in intervals], 0.0, end_s))
+            else:
+                grid.addTier(textgrid.IntervalTier(name, [(i.start, i.end, label) for i in intervals], 0.0, end_s))
+        grid.save(str(path), "long_textgrid", includeBlankSpaces=True, minimumIntervalLength=None)

@@ -1,0 +1,81 @@
+"""Reading a label file of any format."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from avspot.core.annotation import IGNORE, Annotation, Span
+from avspot.core.errors import AvspotError
+from avspot.core.files import StrPath
+from avspot.pipeline.labels.format import LabelFormat
+from avspot.pipeline.labels.formats.table import FORMATS
+from avspot.pipeline.labels.source import Entry, Source
+from avspot.pipeline.labels.spelling import split_mark, unified
+
+UNNAMED = "event"
+Key = TypeVar("Key")
+
+
+def formats_for(path: Path) -> list[LabelFormat]:
+    """Those that use the file's suffix."""
+    return [FORMATS[name]() for name in FORMATS.entries if path.suffix.lower() in FORMATS[name].suffixes]
+
+
+def recognise(source: Source) -> LabelFormat | None:
+    """The file's format. An unknown suffix is tried as text, as Audacity leaves the name to the user."""
+    with naming(source):
+        candidates = formats_for(source.path) or formats_for(source.path.with_suffix(".txt"))
+        return next((candidate for candidate in candidates if candidate.recognises(source)), None)
+
+
+def read_entries(source: Source) -> dict[str, list[Entry]]:
+    """The intervals of each recording that the file names, or of "" if it names none."""
+    if not (label_format := recognise(source)):
+        raise source.error(
+            "",
+            "found no labels in a known format; expected lines of start, end and label, or a table under a header "
+            "that names those columns",
+        )
+    with naming(source):
+        entries = list(label_format.read(source))
+    timed = [entry for entry in entries if entry.interval]
+    unnamed, blanks = UNNAMED, [entry for entry in timed if not entry.label]
+    if blanks and any(entry.label and not split_mark(entry.label)[0] for entry in timed):
+        unnamed = IGNORE
+        source.warn(blanks[0].where, f"an interval has no label, so it is taken as {IGNORE} ({len(blanks)} in all)")
+    files: dict[str, list[Entry]] = {entry.file: [] for entry in entries}
+    for entry in timed:
+        files[entry.file].append(entry if entry.label else replace(entry, label=unnamed))
+    return files or {"": []}
+
+
+def annotations_of(entries: Mapping[Key, list[Entry]], *, spellings: Iterable[str] = ()) -> dict[Key, Annotation]:
+    """Entries as annotations, with each label spelt one way in all of them."""
+    spelt = unified((entry.label for listed in entries.values() for entry in listed), preferred=spellings)
+    return {
+        key: Annotation(tuple(sorted(Span(entry.interval, spelt[entry.label]) for entry in listed if entry.interval)))
+        for key, listed in entries.items()
+    }
+
+
+def read_labels(path: StrPath, *, label_column: str | None = None, fps: float | None = None) -> Annotation:
+    """The labels in a file that covers one recording."""
+    source = Source(Path(path), label_column, fps)
+    annotation, *others = annotations_of(read_entries(source)).values()
+    if others:
+        raise source.error("", f"covers {len(others) + 1} recordings, where one was expected")
+    return annotation
+
+
+@contextmanager
+def naming(source: Source) -> Iterator[None]:
+    """Around any reading: libraries raise anything, down to a bare Exception, on a broken file."""
+    source.check_size(source.path.stat().st_size)
+    try:
+        yield
+    except (AvspotError, OSError):
+        raise
+    except Exception as error:
+        raise source.error("", f"is damaged, or not what its suffix says ({type(error).__name__}: {error})") from error

@@ -1,0 +1,34 @@
+"""Writing a label file of any format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from avspot.core.annotation import Span
+from avspot.core.errors import AvspotError
+from avspot.core.event import Event
+from avspot.core.files import replacing
+from avspot.core.recording import Recording
+from avspot.pipeline.labels.format import Marked, WritableFormat
+from avspot.pipeline.labels.formats.table import FORMATS
+
+
+def writable() -> list[str]:
+    return [name for name in FORMATS.entries if issubclass(FORMATS[name], WritableFormat)]
+
+
+def writer(name: str) -> WritableFormat:
+    if name in FORMATS.entries and isinstance(label_format := FORMATS[name](), WritableFormat):
+        return label_format
+    raise AvspotError(f"cannot write labels as {name!r}; choose from {', '.join(writable())}")
+
+
+def write_marked(path: Path, name: str, recordings: Sequence[Marked]) -> None:
+    """Atomically."""
+    with replacing(path) as partial:
+        writer(name).write(partial, recordings)
+
+
+def write_labels(path: Path, name: str, items: Sequence[Span | Event], recording: Recording | None = None) -> None:
+    """One recording's labels or events, in the named format."""
+    ordered = sorted(items, key=lambda item: (item.interval, item.label))
+    write_marked(path, name, [Marked(recording.path.name if recording else "", ordered, recording)])

@@ -1,0 +1,159 @@
+"""What holds for every label format."""
+
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from avspot.core.annotation import Span
+from avspot.core.errors import AvspotError
+from avspot.core.time import Interval
+from avspot.pipeline.labels.formats.table import FORMATS
+from avspot.pipeline.labels.read import read_entries, read_labels, recognise
+from avspot.pipeline.labels.source import MAX_BYTES, Source
+from avspot.pipeline.labels.write import writable, write_labels
+
+SPANS = (Span(Interval(1, 2.5), "kermit"), Span(Interval(2, 4), "miss piggy"))
+BORIS_PROJECT = {
+    "behaviors_conf": {
+        "0": {"code": "kermit", "type": "State event"},
+        "1": {"code": "miss piggy", "type": "State event"},
+    },
+    "observations": {
+        "one": {
+            "file": {"1": ["show.mp4"]},
+            "time offset": 10,
+            "events": [
+                [t, "", n, "", ""]
+                for t, n in ((11, "kermit"), (12, "miss piggy"), (12.5, "kermit"), (14, "miss piggy"))
+            ],
+        }
+    },
+}
+RESULTS = [
+    {"value": {"start": 1, "end": 2.5, "labels": ["kermit"]}},
+    {"value": {"ranges": [{"start": 5, "end": 8}], "timelinelabels": ["miss piggy"]}},
+]
+READ_ONLY = {
+    "boris": json.dumps(BORIS_PROJECT),
+    "boris-aggregated": "Media file,Behavior,Behavior type,Start (s),Stop (s)\n"
+    "show.mp4,kermit,STATE,1,2.5\nshow.mp4,miss piggy,STATE,2,4\n",
+    "boris-tabular": "Time offset (s),10\nTime,Behavior,Status\n"
+    "11,kermit,START\n12,miss piggy,START\n12.5,kermit,STOP\n14,miss piggy,STOP\n",
+    "frames": "frame,kermit,miss piggy\n" + "".join(f"{n},{int(2 <= n < 5)},{int(4 <= n < 8)}\n" for n in range(9)),
+    "label-studio": json.dumps(
+        [{"id": 1, "data": {"video": "/data/upload/1/0badcafe-show.mp4"}, "annotations": [{"result": RESULTS}]}]
+    ),
+}
+
+
+def sample(name, folder):
+    """SPANS in the named format, at 2 frames/s."""
+    path = folder / f"show{FORMATS[name].suffixes[0]}"
+    if name in READ_ONLY:
+        path.write_text(READ_ONLY[name])
+    else:
+        write_labels(path, name, SPANS)
+    return path
+
+
+@pytest.mark.parametrize("name", FORMATS.entries)
+def test_is_recognised_and_read(name, tmp_path):
+    path = sample(name, tmp_path)
+    assert issubclass(FORMATS[name], type(recognise(Source(path))))
+    assert read_labels(path, fps=2).spans == SPANS
+    assert FORMATS.summary(name)
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS.entries if name not in ("xlsx", "elan")])
+@pytest.mark.parametrize(
+    "encoding, newline", [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r"), ("utf-8", "\n")]
+)
+def test_reads_text_however_it_was_saved(name, encoding, newline, tmp_path):
+    path = sample(name, tmp_path)
+    path.write_text(path.read_text().replace("kermit", "kérmit"), encoding, newline=newline)
+    assert read_labels(path, fps=2).labels == ("kérmit", "miss piggy")
+
+
+AWKWARD_LABELS = [
+    "=1+1",
+    "-x",
+    "12",
+    "a,b;c",
+    '"quoted" text',
+    "<b>&amp;</b>",
+    "a --> b",
+    "{\\an8}x",
+    "#1",
+    "蛙",
+    "NOTE",
+]
+SOME_SPANS = st.lists(
+    st.builds(
+        lambda start, length, label: Span(Interval(start / 1000, (start + length) / 1000), label),
+        st.integers(0, 400_000_000) | st.integers(0, 9),
+        st.integers(1, 100_000),
+        st.sampled_from([*AWKWARD_LABELS, "_watched", "_ignore:12"]),
+    ),
+    max_size=6,
+)
+
+
+@pytest.mark.parametrize("name", writable())
+@given(spans=SOME_SPANS)
+def test_what_is_written_reads_back(name, spans, tmp_path_factory):
+    path = tmp_path_factory.getbasetemp() / f"round{FORMATS[name].suffixes[0]}"
+    write_labels(path, name, spans)
+    assert read_labels(path).spans == tuple(sorted(spans))
+
+
+@pytest.mark.parametrize("name", writable())
+def test_points_are_kept(name, tmp_path):
+    path = tmp_path / f"show{FORMATS[name].suffixes[0]}"
+    write_labels(path, name, [Span(Interval(3, 3), "plop"), Span(Interval(1, 5), "plop")])
+    assert read_labels(path).intervals("plop") == [Interval(1, 5), Interval(3, 3.001 if name == "elan" else 3)]
+
+
+@pytest.mark.parametrize("name", FORMATS.entries)
+def test_a_mangled_file_gives_labels_or_a_message_that_names_it(name, tmp_path):
+    path, dice = sample(name, tmp_path), random.Random(0)
+    clean = path.read_bytes()
+    pieces = [
+        b"",
+        b"\n",
+        b"\t",
+        b",",
+        b";",
+        b'"',
+        b"-",
+        b":",
+        b"nan",
+        b"1e999",
+        b"9" * 400,
+        b"\xff",
+        b"\0",
+        b"-->",
+        b"[]",
+    ]
+    for _ in range(150):
+        data = bytearray(clean)
+        for _ in range(dice.randint(1, 3)):
+            at = dice.randrange(len(data) + 1)
+            data[at : at + dice.choice([0, 1, 1, 5, 40])] = dice.choice(pieces)
+        path.write_bytes(data)
+        try:
+            entries = [entry for listed in read_entries(Source(path, fps=2)).values() for entry in listed]
+        except AvspotError as error:
+            assert str(error).startswith(str(path))
+            assert "damaged" not in str(error) or name in ("boris", "label-studio", "elan", "textgrid", "xlsx")
+        else:
+            assert all(entry.label and 0 <= entry.interval.start <= entry.interval.end < 1e9 for entry in entries)
+
+
+def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
+    with (path := tmp_path / "show.csv").open("wb") as file:
+        file.truncate(MAX_BYTES + 1)
+    with pytest.raises(AvspotError, match="over the 32 MB limit"):
+        read_labels(path)
