@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+from avspot.core.arrays import Ints, Mask
+
 
 def ratio(part: float, whole: float) -> float:
     return part / whole if whole > 0 else math.nan
@@ -16,6 +18,12 @@ class Tally:
     false: float = 0
     missed: float = 0
     rejected: float = 0
+
+    @classmethod
+    def of(cls, truth: Ints, found: Mask) -> "Tally":
+        """From a truth of 1, 0 or unknown for each thing, and whether it was found."""
+        true, absent = truth == 1, truth == 0
+        return cls(*(int(cell.sum()) for cell in (true & found, absent & found, true & ~found, absent & ~found)))
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(

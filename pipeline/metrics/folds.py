@@ -45,16 +45,18 @@ def make_folds(dataset: Dataset, k: int, *, seed: int = 0) -> list[Fold]:
     homes = np.zeros(len(dataset.items), int)
     for bundle, fold in zip(bundles, dealt, strict=True):
         homes[bundle] = fold
-    return _free_stuck_labels(dataset, shares, homes, k)
+    return folds_from(dataset, homes, k)
 
 
-def _free_stuck_labels(dataset: Dataset, shares: Floats, homes: Ints, k: int) -> list[Fold]:
+def folds_from(dataset: Dataset, homes: Ints, k: int) -> list[Fold]:
+    """Each recording is tested in its fold in `homes`, but for the labels that this would confine to one fold."""
+    shares = _shares(_amounts(dataset))
     stuck = np.max([shares[homes == fold].sum(0) for fold in range(k)], axis=0) > _ALL
     labels = tuple(dataset.labels[number] for number in np.unique(np.flatnonzero(stuck) // 2))
     if not labels:
         return assemble(dataset, homes, k, {}, ())
 
-    is_cut = (shares[:, stuck] > 0).any(1)
+    is_cut = shares[:, stuck].sum(1) > 0
     originals = {item.recording.fingerprint: item for item, cut in zip(dataset.items, is_cut, strict=True) if cut}
     durations = [item.recording.duration_s for item in originals.values()]
     edges = np.cumsum([0.0, *durations])

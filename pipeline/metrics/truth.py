@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from avspot.core.annotation import Annotation
+from avspot.core.annotation import UNKNOWN, Annotation
 from avspot.core.arrays import Floats, Ints, Mask
-from avspot.core.time import Interval
+from avspot.core.time import Interval, TimeGrid
 from avspot.pipeline.metrics.bounds import (
     SLACK_S,
     Bounds,
     as_bounds,
+    as_intervals,
     lengths,
     near_pairs,
     outside,
@@ -26,6 +27,7 @@ from avspot.pipeline.metrics.counts import Counts, Tally
 MIN_OVERLAP = 0.3
 POINT_REACH_S = 0.5
 """A point label stands for this much time on either side, since nobody clicks on the very instant."""
+_SPILL_S = 1.0
 
 Found = Iterable[Interval] | Bounds
 
@@ -44,13 +46,15 @@ class Truth:
 
     @classmethod
     def of(cls, annotation: Annotation, label: str, duration_s: float) -> "Truth":
-        given = as_bounds(annotation.intervals(label))
+        given, watched = as_bounds(annotation.intervals(label)), annotation.watched(label)
+        unknown = as_bounds(annotation.ignored(label))
+        if not len(given) and not len(unknown) and watched is None:  # the usual case among thousands of clips
+            return cls(given, given, unknown, duration_s)
         points = lengths(given) == 0
         events = (given + np.outer(points, (-POINT_REACH_S, POINT_REACH_S))).clip(0, duration_s)
-        unknown = as_bounds(annotation.ignored(label)).clip(0, duration_s)
-        if (watched := annotation.watched(label)) is not None:
+        if watched is not None:
             unknown = np.concatenate([unknown, outside(union(as_bounds(watched), events), duration_s)])
-        unknown = union(unknown)
+        unknown = union(unknown.clip(0, duration_s))
         known_s = lengths(events) - seconds_within(unknown, events)
         kept = known_s > np.where(points, lengths(events) / 2, SLACK_S)
         return cls(given[kept].clip(0, duration_s), events[kept], unknown, duration_s)
@@ -78,16 +82,23 @@ class Truth:
         """The time when the label is known not to hold."""
         return outside(union(self.events, self.unknown), self.duration_s)
 
+    def rows(self, grid: TimeGrid) -> Ints:
+        """Per row: 1 where the label is present, 0 where it is absent, else `UNKNOWN`."""
+        rows = np.where(grid.mask(as_intervals(self.absent)), 0, UNKNOWN).astype(np.int8)
+        rows[grid.mask(as_intervals(self.present))] = 1
+        return rows
+
     def count(self, found: Found, *, min_overlap: float = MIN_OVERLAP) -> Counts:
         """Seconds and events. Events pair one to one, at an intersection over union of `min_overlap` or more."""
-        found = self._counted(found)
+        found = as_bounds(found)
+        seconds, found = self._seconds(union(found)), self._counted(found)
         true, got = self._closed_up(self.events), self._closed_up(found)
         i, j = near_pairs(true, got, 0)
         shared = np.minimum(true[i, 1], got[j, 1]) - np.maximum(true[i, 0], got[j, 0])
         either = lengths(true)[i] + lengths(got)[j] - shared
         fits = (shared > SLACK_S) & ((lengths(self.given)[i] == 0) | (shared >= min_overlap * either - SLACK_S))
         alarms = int(np.sum(seconds_within(self.present, found) <= SLACK_S))
-        return Counts(self._seconds(union(found)), self._paired(i[fits], j[fits], len(found)), alarms)
+        return Counts(seconds, self._paired(i[fits], j[fits], len(found)), alarms)
 
     def collared(self, found: Found, *, collar_s: float = 0.2, end_share: float = 0.5) -> Tally:
         """Events as DCASE counts them: both ends within the collar, or the end within a share of the true length."""
@@ -96,6 +107,7 @@ class Truth:
         i, j = near_pairs(true, got, collar_s)
         off = np.abs(true[i] - got[j])
         fits = (off[:, 0] <= collar_s) & (off[:, 1] <= np.maximum(collar_s, end_share * lengths(true)[i]))
+        fits &= (found[j, 0] < self.given[i, 1] + 2 * collar_s) & (found[j, 1] > self.given[i, 0] - 2 * collar_s)
         return self._paired(i[fits], j[fits], len(found))
 
     def segments(self, found: Found, *, segment_s: float = 1.0) -> Tally:
@@ -106,11 +118,10 @@ class Truth:
             unknown_or_clear = union(outside(union(bounds), self.duration_s), self.unknown)
             return np.diff(seconds_before(outside(unknown_or_clear, self.duration_s), edges)) > SLACK_S
 
-        true, got = touched(self.given), touched(self._counted(found))
+        true, got = touched(self.given), touched(as_bounds(found))
         instants_s = self.given[lengths(self.given) == 0, 0]
         true[(instants_s // segment_s).astype(int).clip(max=len(true) - 1)] = True
-        absent = touched(np.array([[0, self.duration_s]])) & ~true
-        return Tally(*(int(np.sum(cell)) for cell in (true & got, absent & got, true & ~got, absent & ~got)))
+        return Tally.of(np.where(true | touched(np.array([[0, self.duration_s]])), true, UNKNOWN), got)
 
     def mistakes(self, found: Found) -> tuple[Bounds, Bounds]:
         """The false alarms, and the true events that nothing found touches."""
@@ -119,10 +130,12 @@ class Truth:
         return found[alarms], self.events[seconds_within(union(found), self.events) <= SLACK_S]
 
     def _counted(self, found: Found) -> Bounds:
-        """Without the events that lie mostly in unknown time and touch nothing true: they may well be right."""
+        """Without the events that only spill out of unknown time and touch nothing true: they may well be right."""
         found = as_bounds(found).clip(0, self.duration_s)
-        mostly_known = 2 * seconds_within(self.unknown, found) < lengths(found)
-        counted: Bounds = found[mostly_known | (seconds_within(self.present, found) > SLACK_S)]
+        known_s = lengths(found) - seconds_within(self.unknown, found)
+        counted: Bounds = found[
+            (known_s > np.minimum(lengths(found) / 2, _SPILL_S)) | (seconds_within(self.present, found) > SLACK_S)
+        ]
         return counted
 
     def _closed_up(self, times_s: Floats) -> Floats:

@@ -5,25 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avspot.core.annotation import Annotation, Span
-from avspot.core.recording import Recording
-from avspot.core.time import Interval, TimeGrid
-from avspot.pipeline.labels.dataset import Dataset, Labelled
+from avspot.core.time import TimeGrid
 from avspot.pipeline.metrics.folds import make_folds, truth_of
+from tests.pipeline.metrics.datasets import dataset
 
 GRID = TimeGrid(0.1, 1000, 0)
-
-
-def dataset(*recordings, groups=None, clips=False, copies=False):
-    items = tuple(
-        Labelled(
-            Recording(Path(f"{n:04}.wav"), "same" if copies else str(n), 100.0, None, None),
-            Annotation(tuple(Span(Interval(start, end), label) for start, end, label in spans)),
-            str(groups[n] if groups else n),
-        )
-        for n, spans in enumerate(recordings)
-    )
-    return Dataset(items, tuple(sorted({label for item in items for label in item.annotation.labels})), clips, ())
 
 
 def every(step, label, start=0, end=100):

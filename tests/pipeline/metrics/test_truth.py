@@ -6,15 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from avspot.core.annotation import Annotation, Span
 from avspot.core.time import Interval, TimeGrid
 from avspot.pipeline.metrics.counts import Counts, Tally
 from avspot.pipeline.metrics.ranking import Ranking
 from avspot.pipeline.metrics.truth import Truth
-
-
-def annotation(*spans):
-    return Annotation(tuple(Span(Interval(start, end), label) for start, end, label in spans))
+from tests.pipeline.metrics.datasets import annotation
 
 
 def count(spans, found, duration_s=100):
@@ -48,8 +44,8 @@ def test_a_point_matches_an_event_that_holds_or_nearly_holds_it():
 
 def test_unknown_time_counts_for_nothing():
     spans = [(0, 50, "_watched"), (10, 20, "_ignore"), (12, 14, "a"), (70, 72, "a")]
-    counts = count(spans, [(9.9, 20.1), (60, 90), (95, 96)])
-    assert counts == Counts(Tally(2, 0, 0, 40), Tally(1, 0, 0), 0)
+    counts = count(spans, [(9.75, 20.25), (60, 90), (95, 96)])
+    assert counts == Counts(Tally(2, 0.5, 0, 39.5), Tally(1, 0, 0), 0)
 
 
 spans = st.lists(st.tuples(st.integers(0, 30), st.integers(1, 9)).map(lambda s: (s[0], s[0] + s[1])), max_size=5)
@@ -63,7 +59,8 @@ def test_seconds_agree_with_the_rows_that_training_sees(true, watched, ignored, 
     rows, got = labelled.truth("a", grid), grid.mask(Interval(*span) for span in found)
     counts = truth.count(np.array(found))
     assert (counts.time.hit, counts.time.wanted) == (np.sum(got & (rows == 1)), np.sum(rows == 1))
-    assert counts.time.false <= np.sum(got & (rows == 0))
+    assert counts.time.false == np.sum(got & (rows == 0))
+    assert np.array_equal(truth.rows(grid), rows)
     assert counts.time.total == np.sum(rows >= 0)
     assert truth.segments(np.array(found)) == counts.time
     both = np.array(found + [(min(s, 35) + 40, min(e, 35) + 40) for s, e in found]).reshape(-1, 2)

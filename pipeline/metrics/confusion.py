@@ -1,0 +1,26 @@
+"""Which labels are taken for which."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from avspot.core.arrays import Floats, Ints, Mask
+from avspot.pipeline.metrics.exam import STEP_S
+from avspot.pipeline.metrics.figures import Sitting
+
+
+def confusion(sittings: Sequence[Sitting], *, by_clip: bool) -> Floats:
+    """Seconds, or clips: true labels down, found labels across, and a last row and column for no label."""
+    if by_clip:
+        return np.asarray(sum(_matrix(exam.classes, answers.named > 0) for exam, answers in sittings))
+    return np.asarray(sum(_matrix(exam.rows, exam.found_rows(answers)) * STEP_S for exam, answers in sittings))
+
+
+def _matrix(truth: Ints, found: Mask) -> Floats:
+    """Labels can overlap, so one is taken for another only where the first is missed and the second is false."""
+    hit, missed, false = (truth == 1) & found, (truth == 1) & ~found, (truth == 0) & found
+    quiet = (truth >= 0).all(1) & ~(hit | missed | false).any(1)
+    down = np.column_stack([missed, ~missed.any(1) & false.any(1)]).astype(np.float32)
+    across = np.column_stack([false, ~false.any(1) & missed.any(1)]).astype(np.float32)
+    matrix: Floats = down.T @ (across / across.sum(1, keepdims=True).clip(1)) + np.diag([*hit.sum(0), quiet.sum()])
+    return matrix

@@ -1,0 +1,1 @@
+"""What `compare` and `evaluate` give back: a ranking, tables, and one self-contained page."""

@@ -1,0 +1,62 @@
+"""The output folder of `compare` and `evaluate`."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any
+
+from avspot.core.files import claim, replacing
+from avspot.core.table import write_csv
+from avspot.pipeline.metrics.exam import Exam
+from avspot.pipeline.report.page import page
+from avspot.pipeline.report.results import Entry, Results
+
+FORMAT_VERSION = 1
+_TABLES = {
+    "ranking": "ranking.csv",
+    "by_label": "by-label.csv",
+    "by_fold": "by-fold.csv",
+    "differences": "differences.csv",
+}
+_PAGE, _JSON = "report.html", "results.json"
+
+
+def claim_folder(folder: Path, *, overwrite: bool) -> None:
+    for name in _PAGE, _JSON, *_TABLES.values():
+        claim(folder / name, overwrite=overwrite)
+
+
+def write_folder(
+    folder: Path, title: str, results: Results, entries: Sequence[Entry], exams: Sequence[Exam], *, excerpts: bool
+) -> Results:
+    """Write the tables, then the page, and return the results with its path."""
+    data = _plain(asdict(results))
+    del data["report"]
+    for table, name in _TABLES.items():
+        header = [field.name for field in fields(getattr(results, table)[0])]
+        write_csv(folder / name, header, (row.values() for row in data[table]))
+    folds = [
+        {"repeat": exam.repeat, "fold": exam.fold, "files": [str(item.recording.path) for item in exam.dataset.items]}
+        for exam in exams
+    ]
+    _write(folder / _JSON, json.dumps({"format_version": FORMAT_VERSION, **data, "folds": folds}, indent=1))
+    _write(folder / _PAGE, page(title, results, entries, exams, excerpts=excerpts))
+    return replace(results, report=folder / _PAGE)
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, "utf-8", "backslashreplace")
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it: an undefined figure is None."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return None if math.isnan(value) else round(value, 6)
+    return str(value) if isinstance(value, Path) else value

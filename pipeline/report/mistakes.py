@@ -1,0 +1,101 @@
+"""The most confident false alarms and the faintest misses, each with something to see and hear."""
+
+import base64
+import io
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from avspot.core.arrays import Floats
+from avspot.core.blocks import Frame, FrameSpec, Samples, SoundSpec
+from avspot.core.errors import MediaError
+from avspot.core.recording import Recording
+from avspot.core.time import Interval
+from avspot.pipeline.media.read import Reader
+from avspot.pipeline.media.write import writing_to
+from avspot.pipeline.metrics.exam import STEP_S
+from avspot.pipeline.metrics.figures import Sitting
+
+log = logging.getLogger(__name__)
+
+_MOST = 8
+_HEARD_S = 4.0
+_RATE_HZ = 32_000
+_THUMBNAIL = FrameSpec(STEP_S, 320, 240, keep_shape=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    """`others` are the labels true during a false alarm, or found during a miss. Excerpts are `data:` addresses."""
+
+    recording: Recording
+    interval: Interval
+    label: str
+    peak: float
+    at_s: float
+    others: tuple[str, ...]
+    thumbnail: str = ""
+    sound: str = ""
+
+
+def worst_mistakes(sittings: Sequence[Sitting], *, excerpts: bool) -> tuple[list[Mistake], list[Mistake]]:
+    """False alarms and misses. Labels take turns, so that one bad label does not fill the page."""
+    alarms = _in_turns(sorted(_mistakes(sittings, missed=False), key=lambda mistake: -mistake.peak))
+    misses = _in_turns(sorted(_mistakes(sittings, missed=True), key=lambda mistake: mistake.peak))
+    return (list(map(_with_excerpts, alarms)), list(map(_with_excerpts, misses))) if excerpts else (alarms, misses)
+
+
+def _mistakes(sittings: Sequence[Sitting], *, missed: bool) -> Iterator[Mistake]:
+    for exam, answers in sittings:
+        labels, others = exam.dataset.labels, exam.found_rows(answers) if missed else exam.rows == 1
+        for label, truth in enumerate(exam.truths):
+            for bounds in truth.mistakes(answers.found(label))[missed]:
+                rows, number = exam.rows_of(bounds), int(np.searchsorted(exam.spans[:, 1], bounds.mean()))
+                scores = np.nan_to_num(answers.fused[rows, label]) * (exam.rows[rows, label] >= 0)
+                interval = Interval(*(bounds - exam.spans[number, 0]).tolist())
+                into_s = interval.duration / 2 if missed else (int(scores.argmax()) + 0.5) * STEP_S
+                during = tuple(labels[other] for other in np.flatnonzero(others[rows].mean(0) > 0.25))
+                recording = exam.dataset.items[number].recording
+                yield Mistake(recording, interval, labels[label], float(scores.max()), interval.start + into_s, during)
+
+
+def _in_turns(mistakes: list[Mistake]) -> list[Mistake]:
+    seen: Counter[str] = Counter()
+    turns = []
+    for mistake in mistakes:
+        turns.append(seen[mistake.label])
+        seen[mistake.label] += 1
+    return [mistakes[number] for number in sorted(np.argsort(turns, kind="stable")[:_MOST])]
+
+
+def _with_excerpts(mistake: Mistake) -> Mistake:
+    start_s = max(0.0, min(mistake.at_s - _HEARD_S / 2, mistake.recording.duration_s - _HEARD_S))
+    try:
+        blocks = list(
+            Reader(mistake.recording, [_THUMBNAIL, SoundSpec(_RATE_HZ)], start_s=start_s, end_s=start_s + _HEARD_S)
+        )
+    except (MediaError, OSError) as error:
+        log.warning("no excerpt in the report: %s", error)
+        return mistake
+    if frames := [block for block in blocks if isinstance(block, Frame)]:
+        nearest = min(frames, key=lambda frame: abs((frame.row + 0.5) * STEP_S - mistake.at_s))
+        Image.fromarray(nearest.image).save(file := io.BytesIO(), "jpeg", quality=80)
+        mistake = replace(mistake, thumbnail=_address("image/jpeg", file))
+    if samples := [block.values for block in blocks if isinstance(block, Samples)]:
+        mistake = replace(mistake, sound=_address("audio/mpeg", _mp3(np.concatenate(samples))))
+    return mistake
+
+
+def _mp3(samples: Floats) -> io.BytesIO:
+    with writing_to(file := io.BytesIO(), ".mp3") as writer:
+        writer.add_sound(_RATE_HZ).bit_rate = 64_000
+        writer.samples(samples)
+    return file
+
+
+def _address(kind: str, file: io.BytesIO) -> str:
+    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,159 @@
+"""Ranking entries by how they answer the same exams."""
+
+import itertools
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from avspot.core.table import to_frame
+from avspot.pipeline.metrics.bounds import lengths
+from avspot.pipeline.metrics.difference import Difference, difference
+from avspot.pipeline.metrics.exam import Answers, Exam
+from avspot.pipeline.metrics.figures import Figures, Sitting, clip_accuracy, mean, measure, over_labels, over_repeats
+
+if TYPE_CHECKING:
+    import pandas
+
+Status = Literal["ok", "baseline", "not applicable", "failed"]
+ALWAYS_YES = "always yes"
+TITLES = {"f1": "F1", "event_f1": "event F1", "clip_f1": "clip F1", "ap": "AP", "roc_auc": "ROC AUC"}
+"""The figures that can decide a ranking."""
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """One line of a ranking. Figures are means over the labels that occur, but false alarms are summed.
+
+    `score` is the figure ranked by, and `spread` its standard deviation over folds. `p_value` compares with the first
+    line. `train_s` is for one fold, once features are cached; `scan_s_per_hour` includes decoding and features.
+    """
+
+    recipe: str
+    status: Status = "ok"
+    score: float = math.nan
+    spread: float = math.nan
+    p_value: float = math.nan
+    f1: float = math.nan
+    event_f1: float = math.nan
+    clip_f1: float = math.nan
+    clip_accuracy: float = math.nan
+    ap: float = math.nan
+    roc_auc: float = math.nan
+    false_alarms_per_hour: float = math.nan
+    shuffled_f1: float = math.nan
+    train_s: float = math.nan
+    scan_s_per_hour: float = math.nan
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Something to rank: what is known of it beforehand, and its answers to an exam, if it has any."""
+
+    standing: Standing
+    answers: Callable[[Exam], Answers] | None = None
+
+    def sit(self, exams: Sequence[Exam]) -> list[Sitting]:
+        return [(exam, self.answers(exam)) for exam in exams] if self.answers else []
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    """Best first. `by_label` pools the folds of each repeat and averages the repeats; `by_fold` has every fold."""
+
+    rank_by: str
+    ranking: tuple[Standing, ...]
+    by_label: tuple[Figures, ...]
+    by_fold: tuple[Figures, ...]
+    differences: tuple[Difference, ...]
+    method: str = ""
+    verdict: str = ""
+    cautions: tuple[str, ...] = ()
+    trained_on: tuple[Path, ...] = ()
+    """For `evaluate`: the recordings that the detector had been trained on."""
+    problems: tuple[str, ...] = ()
+    """Recordings that were damaged or unreadable, and recipes that failed."""
+    report: Path | None = None
+
+    @property
+    def best(self) -> Standing:
+        """The first line that is not a baseline."""
+        return next(standing for standing in self.ranking if standing.status == "ok")
+
+    def fold_scores(self, recipe: str) -> list[float]:
+        """The figure ranked by, in each fold."""
+        return _fold_scores([row for row in self.by_fold if row.recipe == recipe], self.rank_by)
+
+    def between(self, first: str, second: str) -> Difference:
+        return next(pair for pair in self.differences if {pair.first, pair.second} == {first, second})
+
+    def to_frame(
+        self, table: Literal["ranking", "by_label", "by_fold", "differences"] = "by_label"
+    ) -> "pandas.DataFrame":
+        kind = {"ranking": Standing, "differences": Difference}.get(table, Figures)
+        return to_frame(kind, getattr(self, table))
+
+
+def default_metric(exams: Sequence[Exam], *, cut: bool = False) -> str:
+    """Whole clips are named, points have no length to get right, and anything else is judged by time."""
+    if exams[0].dataset.clips and not cut:
+        return "clip_f1"
+    return "event_f1" if any((lengths(truth.given) == 0).any() for e in exams for truth in e.truths) else "f1"
+
+
+def rank(entries: Sequence[Entry], exams: Sequence[Exam], rank_by: str, *, test_to_train: float) -> Results:
+    """Measure the entries and two baselines. At least one entry must have answers."""
+    baselines = [
+        Entry(Standing(ALWAYS_YES, "baseline"), lambda exam: exam.always(True)),
+        Entry(Standing("always no", "baseline"), lambda exam: exam.always(False)),
+    ]
+    measured = [_measured(entry, exams, rank_by) for entry in (*baselines, *entries) if entry.answers]
+    measured.sort(key=lambda item: (-_or_zero(item[0].score), -_or_zero(item[0].ap)))
+    scores = {standing.recipe: _fold_scores(folds, rank_by) for standing, _, folds in measured}
+    pairs = [
+        difference(a, b, [x - y for x, y in zip(scores[a], scores[b], strict=True)], test_to_train=test_to_train)
+        for a, b in itertools.combinations(scores, 2)
+    ]
+    p_values = {pair.second: pair.p_value for pair in pairs if pair.first == measured[0][0].recipe}
+    ranking = [replace(standing, p_value=p_values.get(standing.recipe, math.nan)) for standing, _, _ in measured]
+    return Results(
+        rank_by,
+        (*ranking, *(entry.standing for entry in entries if not entry.answers)),
+        tuple(row for _, pooled, _ in measured for row in pooled),
+        tuple(row for _, _, folds in measured for row in folds),
+        tuple(pairs),
+    )
+
+
+def _measured(entry: Entry, exams: Sequence[Exam], rank_by: str) -> tuple[Standing, list[Figures], list[Figures]]:
+    name = entry.standing.recipe
+    repeats, accuracies = [], []
+    folds: list[Figures] = []
+    for _, same in itertools.groupby(exams, lambda exam: exam.repeat):
+        sittings = entry.sit(list(same))
+        repeats.append(measure(name, sittings))
+        accuracies.append(clip_accuracy(sittings))
+        for exam, answers in sittings:
+            folds += [replace(row, repeat=exam.repeat, fold=exam.fold) for row in measure(name, [(exam, answers)])]
+    pooled = [over_repeats(rows) for rows in zip(*repeats, strict=True)]
+    scores = [score for score in _fold_scores(folds, rank_by) if not math.isnan(score)]
+    standing = replace(
+        entry.standing,
+        score=over_labels(pooled, rank_by),
+        spread=statistics.stdev(scores) if scores[1:] else math.nan,
+        clip_accuracy=mean(accuracies),
+        false_alarms_per_hour=sum(_or_zero(row.false_alarms_per_hour) for row in pooled),
+        **{metric: over_labels(pooled, metric) for metric in TITLES},  # type: ignore[arg-type]
+    )
+    return standing, pooled, folds
+
+
+def _fold_scores(rows: Sequence[Figures], metric: str) -> list[float]:
+    return [over_labels(same, metric) for _, same in itertools.groupby(rows, lambda row: (row.repeat, row.fold))]
+
+
+def _or_zero(value: float) -> float:
+    return 0.0 if math.isnan(value) else value
