@@ -84,7 +84,7 @@ class Sheet:
 
     def __iter__(self) -> Iterator[Row]:
         """Rows as wide as the header. A header that recurs, as in files joined end to end, is passed over."""
-        width = len(self.names)
+        width, line, cells = len(self.names), 0, [""]
         for line, cells in rows(self.source):
             if line > self.line and cells != self.names:
                 if len(cells) > width:
@@ -93,6 +93,8 @@ class Sheet:
                     )
                     raise self.source.error(line, cause)
                 yield line, cells + [""] * (width - len(cells))
+        if heading(cells[0]) in ("total", "totals", "sum"):
+            raise self.source.error(line, "looks like a row of totals; remove it, or if it is not, move it up")
 
 
 def write_rows(path: Path, table: Iterable[Sequence[object]], delimiter: str) -> None:

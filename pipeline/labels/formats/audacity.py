@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from avspot.pipeline.labels.format import Marked, WritableFormat
@@ -16,7 +15,11 @@ class Audacity(WritableFormat):
     suffixes = (".txt",)
 
     def recognises(self, source: Source) -> bool:
-        return all(is_time(start) and is_time(end) for _, (start, end, _) in islice(_lines(source), 1))
+        for line, fields in _lines(source):
+            start, end, label = map(is_time, fields)
+            mistyped = start != end and not label and source.text.split("\n", line)[line - 1].count("\t") == 2
+            return (start and end) or mistyped
+        return True
 
     def read(self, source: Source) -> Iterator[Entry]:
         times = Times(source, (text for _, fields in _lines(source) for text in fields[:2]))
@@ -33,6 +36,6 @@ class Audacity(WritableFormat):
 def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
     """Start, end and label. A line that starts with a backslash only adds frequencies to the one above."""
     for number, line in enumerate(source.text.split("\n"), 1):
-        if (line := line.strip()) and not line.startswith(("\\", "#")):
+        if (line := line.strip()) and not line.startswith("\\"):
             fields = line.split("\t", 2) if line.count("\t") > 1 else re.split(r"\s+", line, maxsplit=2)
             yield number, [field.strip() for field in [*fields, "", ""][:3]]

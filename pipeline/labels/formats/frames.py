@@ -15,7 +15,7 @@ from avspot.pipeline.labels.frame_clock import frame_clock
 from avspot.pipeline.labels.source import Entry, Source
 
 _FRAME = ("frame", "framenumber", "frameno", "framenr", "framenum", "frameindex", "frameidx", "frameid", "frames")
-_OTHER = ("time", "times", "timestamp", "seconds", "note", "notes", "comment", "comments", "")
+_OTHER = ("time", "times", "timestamp", "seconds", "")
 _FLAGS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "x"), True)
 _FLAGS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no", ""), False)
 _NUMBER = re.compile(r"(\d{1,9}|\d{1,3}(?:[.,' \u00a0\u202f]\d{3}){1,2})(?:[.,]0{1,2})?", re.ASCII)
@@ -34,8 +34,7 @@ class Frames(LabelFormat):
         assert sheet
         frame, file, chosen = sheet.column(*_FRAME), sheet.column(*FILE_HEADINGS), sheet.chosen_column()
         assert frame is not None
-        columns = [n for n, name in enumerate(sheet.headings) if n not in (frame, file) and name not in _OTHER]
-        columns = columns if chosen is None else [chosen]
+        columns = _label_columns(sheet, {frame, file}) if chosen is None else [chosen]
         tables: dict[str, dict[int, tuple[int, bytes]]] = defaultdict(dict)
         for line, cells in sheet:
             if not (number := _NUMBER.fullmatch(cells[frame])):
@@ -49,6 +48,17 @@ class Frames(LabelFormat):
                 raise source.error(line, f"frame {cells[frame]} is labelled differently on line {earlier[0]}")
         for name, table in tables.items():
             yield from _entries(source, name, table, [sheet.names[column] for column in columns])
+
+
+def _label_columns(sheet: Sheet, taken: set[int | None]) -> list[int]:
+    columns = []
+    for column, name in enumerate(sheet.headings):
+        if column not in taken and name not in _OTHER:
+            if any(cells[column] and cells[column].lower() in _FLAGS for _, cells in sheet):
+                columns.append(column)
+            else:
+                sheet.source.warn(sheet.line, f"left out the column {sheet.names[column]!r}, which holds no 0 or 1")
+    return columns
 
 
 def _entries(source: Source, file: str, table: dict[int, tuple[int, bytes]], labels: list[str]) -> Iterator[Entry]:

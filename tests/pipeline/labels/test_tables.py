@@ -53,6 +53,8 @@ def test_audacity_tracks_do_too(text, tmp_path):
     [
         ("show.txt", "1\t2\ta\n\n5.0\t3.0\ta", "show.txt line 3: end 3.0 is before start 5.0"),
         ("show.txt", "1\t2\ta\nsoon\t3\ta", "line 2: expected a time .* found 'soon'"),
+        ("show.txt", "#REF!\t2\ta\n3\t4\ta", "line 1: expected a time .* found '#REF!'"),
+        ("show.csv", "label,start,end\na,1,2\na,3,4\nTotal,4,6", "line 4: looks like a row of totals"),
         ("show.txt", "-1\t2\ta", "line 1: -1.0 is not a number of seconds"),
         ("show.txt", "Dear diary", "found no labels in a known format"),
         ("show.csv", "start,end,label\n1,5,2,5,a", "line 2: has 5 cells, but the header has 3"),
@@ -94,12 +96,13 @@ def test_spellings_are_unified_in_marks_too(tmp_path):
     [
         ("0,0\n1,1\n2,1\n3,0", [(0.1, 0.3, "a")]),
         ("1,0\n2,1\n3,1\n4,0", [(0.1, 0.3, "a")]),
+        ("0,0,dark\n1,1,\n2,0,", [(0.1, 0.2, "a")]),
         ("0,0\n5,1\n10,0", [(0.5, 1, "a")]),
         ("0,1\n1,1\n7,1", [(0, 0.2, "_watched"), (0, 0.2, "a"), (0.7, 0.8, "_watched"), (0.7, 0.8, "a")]),
     ],
 )
 def test_per_frame_tables(rows, expected, tmp_path):
-    assert read(tmp_path, f"Frame number,a\n{rows}", fps=10) == expected
+    assert read(tmp_path, f"Frame number,a,Remarks\n{rows}", fps=10) == expected
 
 
 def test_raven_lists_a_selection_once_per_view_and_times_run_through_a_sequence(tmp_path):
