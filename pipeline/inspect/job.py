@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from avspot.core.errors import AvspotError, MediaError
-from avspot.core.files import Paths, StrPath, as_paths
+from avspot.core.errors import MediaError
+from avspot.core.files import Paths, StrPath
 from avspot.core.progress import progress
 from avspot.core.recording import Recording
 from avspot.core.table import to_frame
-from avspot.pipeline.labels.dataset import Dataset, Labelled, gather
-from avspot.pipeline.media.find import find_media
+from avspot.pipeline.labels.dataset import Dataset, Labelled, find_recordings, gather
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.metrics.folds import truth_of
 
@@ -60,9 +59,7 @@ def inspect(
     paths: Paths, *, annotations: Paths | None = None, groups: StrPath | None = None, label_column: str | None = None
 ) -> Inspection:
     """Read metadata and labels as training would, but list every problem instead of stopping at the first."""
-    found = find_media(paths := as_paths(paths))
-    if not found.media:
-        raise AvspotError(f"found no recordings in {', '.join(map(str, paths))}")
+    found = find_recordings(paths)
     recordings: dict[Path, Recording] = {}
     problems = []
     with progress("Reading", len(found.media)) as advance:

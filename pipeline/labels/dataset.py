@@ -60,22 +60,27 @@ def find_labelled(
     `groups` is a file,group table, `folder`, or a regular expression over file names. Labels that differ from one of
     `spellings` only in case take that spelling.
     """
-    where = ", ".join(map(str, paths := as_paths(paths)))
-    found = find_media(paths)
-    if not found.media:
-        raise AvspotError(f"found no recordings in {where}")
+    found = find_recordings(paths := as_paths(paths))
     dataset, problems = gather(found, annotations, groups, label_column, spellings)
     if problems:
         more = f" (and {len(problems) - 1} more; avspot inspect lists them)" if problems[1:] else ""
         raise AvspotError(problems[0] + more)
     if not dataset.items:
         raise AvspotError(
-            f"found no labels for {where}; put a label file beside each recording ({found.media[0].stem}.txt), "
+            f"found no labels for {', '.join(map(str, paths))}; put a label file beside each recording ({found.media[0].stem}.txt), "
             "pass a table with --annotations, or sort clips into one folder per class"
         )
     if dataset.unlabelled:
         log.warning("left out, as they have no labels: %s", ", ".join(map(str, dataset.unlabelled)))
     return dataset
+
+
+def find_recordings(paths: Paths) -> Found:
+    """It is an error if there are none."""
+    found = find_media(paths := as_paths(paths))
+    if not found.media:
+        raise AvspotError(f"found no recordings in {', '.join(map(str, paths))}")
+    return found
 
 
 def gather(
@@ -85,8 +90,9 @@ def gather(
     label_column: str | None = None,
     spellings: Iterable[str] = (),
     probe: Probe = probe,
+    folders: bool = True,
 ) -> tuple[Dataset, list[str]]:
-    """Whatever labels can be read, and a message for each file whose labels cannot."""
+    """Whatever labels can be read, and a message for each file whose labels cannot. `folders` allows class folders."""
     probe, names = cache(probe), Names(found.media)
     problems: dict[str, None] = {}
     origins: dict[Path, Path] = {}
@@ -112,9 +118,9 @@ def gather(
                     raise AvspotError(f"{path} has two label files, {origins[path]} and {label_file}; keep one")
                 entries[path] = listed
 
-    folders = {path: path.resolve().parent if path.parent.name in ("", "..") else path.parent for path in found.media}
-    clips = not label_files and len({folded(folder.name) for folder in folders.values()}) > 1
-    for path, folder in folders.items():
+    parents = {path: path.resolve().parent if path.parent.name in ("", "..") else path.parent for path in found.media}
+    clips = folders and not label_files and len({folded(folder.name) for folder in parents.values()}) > 1
+    for path, folder in parents.items():
         negative = folded(folder.name) == BACKGROUND
         if path not in origins and (clips or negative):
             with noting():

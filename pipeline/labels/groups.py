@@ -14,9 +14,11 @@ from avspot.pipeline.labels.read import naming
 from avspot.pipeline.labels.source import Source
 from avspot.pipeline.labels.spelling import folded
 
+_MIX = re.compile(r"\.snr[+-][\d.]+$")  # how synth names the mixes of one scene
+
 
 def find_groups(recordings: Sequence[Recording], rule: StrPath | None) -> list[str]:
-    """A name per recording, shared by copies, by one take in two containers, and by what the user's rule joins."""
+    """A name per recording, shared by copies, by one take in two containers or mixes, and by what the user's rule joins."""
     given = _given([recording.path for recording in recordings], rule) if rule else {}
     leaders = list(range(len(recordings)))
 
@@ -27,7 +29,7 @@ def find_groups(recordings: Sequence[Recording], rule: StrPath | None) -> list[s
 
     first_with: dict[Hashable, int] = {}
     for number, recording in enumerate(recordings):
-        keys: list[Hashable] = [recording.fingerprint, recording.path.with_suffix("")]
+        keys: list[Hashable] = [recording.fingerprint, recording.path.parent / _MIX.sub("", recording.path.stem)]
         keys += [("given", given[recording.path])] if given else []
         for key in keys:
             low, high = sorted((leader(number), leader(first_with.setdefault(key, number))))
