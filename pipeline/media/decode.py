@@ -11,6 +11,7 @@ from avspot.pipeline.media.pictures import Pictures
 from avspot.pipeline.media.sounds import Sounds
 from avspot.pipeline.media.timeline import Packet, Timeline
 
+_LATE_S = 10.0
 _PREROLL_S = 2.0  # seeks follow one stream, and the others' packets may be stored a little earlier
 
 
@@ -39,23 +40,8 @@ class Decoder:
         self._start_s, self._end_s = start_s, math.inf if end_s is None else end_s
         self._stops = {spec: TimeGrid.covering(spec.hop_s, end_s).stop for spec in frames if end_s is not None}
         self._step_s = 0.02 if timeline.live else 1.0
-        self._lag_s = 1.0 if timeline.live else 12.0  # how far apart streams may be stored; FFmpeg's muxers allow 10 s
-        self._patience_s = 5.0 if timeline.live else 60.0  # how long a picture may pause before it counts as ended
-        self._picture_end_s = self._stated_picture_end_s()
         self.reached_s = start_s
         self.read_to_the_end = False
-
-    def _stated_picture_end_s(self) -> float:
-        stream = self.timeline.picture
-        if stream is None or not self.timeline.indexed:
-            return 0.0
-        if stream.duration:
-            return self.timeline.clocks[stream.index].seconds((stream.start_time or 0) + stream.duration)
-        try:
-            hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))  # Matroska's way
-        except (KeyError, ValueError):
-            return 0.0
-        return 3600 * hours + 60 * minutes + seconds - self.timeline.origin_s
 
     def __iter__(self) -> Iterator[Block]:
         if not self._stops:
@@ -67,32 +53,31 @@ class Decoder:
         tracks = self._sounds.tracks if self._sounds else {}
         picture_index = timeline.picture.index if pictures and timeline.picture else None
         timeline.seek(self._start_s - _PREROLL_S)
-        due_s = self._start_s + self._step_s
+        due_s = dict.fromkeys(timeline.clocks, self._start_s + self._step_s)
         for packet, time_s in timeline.packets():
             index = packet.stream_index
             if pictures and index == picture_index:
                 yield from pictures.push(packet, time_s)
             elif index in tracks:
                 tracks[index].push(packet, time_s)
-            if time_s >= due_s:
-                due_s = time_s + self._step_s
-                yield from self._advance(time_s)
+            late = self._start_s <= time_s < self.reached_s - _LATE_S and not packet.is_discard
+            if late and (index in tracks or index == picture_index):
+                timeline.damage.add("picture and sound are stored too far apart", time_s, time_s + 0.25)
+            if time_s >= due_s[index]:
+                due_s = {key: max(c.last_s or 0, self._start_s) + self._step_s for key, c in timeline.clocks.items()}
+                yield from self._advance()
                 if self.reached_s >= self._end_s:
                     return
         yield from self._finish()
 
-    def _advance(self, now_s: float) -> Iterator[Block]:
-        overdue_s = now_s - self._lag_s
-        complete_s = min(now_s, self._end_s, self._sounds.settle(overdue_s) if self._sounds else now_s)
+    def _advance(self) -> Iterator[Block]:
+        complete_s = min(max(clock.last_s or 0 for clock in self.timeline.clocks.values()), self._end_s)
         if self._sounds:
+            complete_s = min(complete_s, self._sounds.settle())
             yield from self._sounds.take(complete_s)
-        if (pictures := self._pictures) and self.timeline.picture:
-            ended_s = self.timeline.clocks[self.timeline.picture.index].end_s
-            if pictures.given_s is not None and now_s > max(ended_s + self._patience_s, self._picture_end_s):
-                yield from pictures.finish(ended_s)
-            if (given_s := pictures.given_s) is None:
-                pictures.skip_to(given_s := overdue_s)
-            complete_s = min(complete_s, given_s)
+        if self._pictures:
+            yield from self._pictures.settle()
+            complete_s = min(complete_s, self._pictures.given_s)
         if complete_s > self.reached_s:
             self.reached_s = complete_s
             yield Reached(complete_s)

@@ -44,4 +44,5 @@ class Downmix:
             slide = np.linspace(1, 0, self.window // 4, dtype=np.float32)
             mono[:, : len(slide)] += slide * np.einsum("cw,cws->ws", earlier - weights, windows[..., : len(slide)])
             self._last = None if (weights[:, -1] == 0.5).all() else weights[:, -1:]
-        return mono.reshape(-1)[before : before + length]
+        mono = mono.reshape(-1)[before : before + length]
+        return mono

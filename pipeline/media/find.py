@@ -16,7 +16,9 @@ _PICTURE += " nut ogv qt rm rmvb tod ts vob webm wmv wtv y4m"
 _SOUND = "aac ac3 aif aifc aiff amr ape au bwf caf dts eac3 flac m4a m4b mka mp2 mp3 oga ogg opus rf64 sph spx tta w64"
 _SOUND += " wav weba wma wv"
 MEDIA_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_PICTURE} {_SOUND}".split())
-_TEXT_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".json", ".eaf", ".textgrid", ".srt", ".vtt", ".xlsx", ".md"})
+_TEXT_SUFFIXES = frozenset(
+    {".txt", ".csv", ".tsv", ".json", ".boris", ".eaf", ".textgrid", ".srt", ".vtt", ".xlsx", ".md"}
+)
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"})
 
 

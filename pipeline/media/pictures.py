@@ -17,6 +17,7 @@ from avspot.pipeline.media.timeline import Packet, Timeline
 _SLACK_S = 0.0006  # Matroska rounds times to milliseconds
 _CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decoding can jump to one without a reset
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
+_PAUSE_S = 4.0
 _MAX_DEFERRED_BYTES = 64 << 20
 
 
@@ -127,8 +128,9 @@ class Pictures:
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
-            if self._decoded_any and packet is not None:  # streams may start, and end, in the middle of a frame
-                self._timeline.damage.add("damaged picture", time_s, time_s + self._clock.usual_s)
+            # Streams may start, and end, in the middle of a frame.
+            if packet is not None and (self._decoded_any or time_s > self._start_s + 2):
+                self._timeline.add_hole("damaged picture", time_s, time_s + self._clock.usual_s)
             return
         for frame in frames:
             self._decoded_any = True
@@ -167,15 +169,18 @@ class Pictures:
                 yield Frame(rows.spec, row, image)
 
     @property
-    def given_s(self) -> float | None:
-        """The time before which every row has been given; None while no picture is under way."""
-        if self._shown is None and not self._ahead and not (self._started and self._recent):
-            return None
+    def given_s(self) -> float:
+        """The time before which every row has been given."""
         return min(rows.next * rows.spec.hop_s for rows in self._rows)
 
-    def skip_to(self, time_s: float) -> None:
-        for rows in self._rows:
-            rows.next = max(rows.next, TimeGrid.covering(rows.spec.hop_s, time_s).stop)
+    def settle(self) -> Iterator[Frame]:
+        """Pass over time that has no picture. A pause is not such time: the last frame stays on screen."""
+        overdue_s = self._timeline.overdue_s(self._clock)
+        if self._recent and overdue_s > max(self._clock.end_s + _PAUSE_S, self._clock.stated_end_s or 0):
+            yield from self.finish(self._clock.end_s)
+        if not self._recent:
+            for rows in self._rows:
+                rows.next = max(rows.next, rows.grid.row_at(overdue_s))
 
     def finish(self, end_s: float) -> Iterator[Frame]:
         """Give what the decoder holds, with the last frame on screen until `end_s`. The stream may start again."""

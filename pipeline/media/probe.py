@@ -51,7 +51,7 @@ def probe(path: Path, *, measure: bool = True) -> Recording:
                 raise MediaError(f"{path}: holds no picture or sound that can be decoded")
         elif duration_s is None:
             duration_s = min(max((container.duration or 0) / av.time_base, 0), MAX_DURATION_S)
-        tags = {k.lower(): v for holder in (*container.streams, container) for k, v in holder.metadata.items()}  # type: ignore[attr-defined]
+        tags = {k.lower(): v for holder in (*container.streams, container) for k, v in holder.metadata.items()}
     return Recording(path, fingerprint(path), duration_s, picture, sound, tags.get("timecode"), _started(tags))
 
 
@@ -64,8 +64,9 @@ def frame_times(recording: Recording) -> list[float]:
 
 
 def _check_limits(path: Path, timeline: Timeline) -> None:
-    if (stream := timeline.picture) and stream.width * stream.height > MAX_PIXELS:
-        raise MediaError(f"{path}: frames of {stream.width}x{stream.height} are past the limit of 16384x8192 pixels")
+    pixels = timeline.picture.width * timeline.picture.height if timeline.picture else 1
+    if pixels > MAX_PIXELS or (timeline.indexed and not pixels):  # FFmpeg sets a size that it refuses to zero
+        raise MediaError(f"{path}: its frames have no size, or are past the limit of 16384x8192 pixels")
     if (timeline.stated_s or 0) > MAX_DURATION_S:
         raise MediaError(f"{path}: {clock(timeline.stated_s or 0)} is past the limit of 7 days; split the file")
     if any(sound.sample_rate > MAX_RATE_HZ for sound in timeline.sounds):

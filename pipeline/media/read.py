@@ -12,9 +12,9 @@ from avspot.core.errors import MediaError
 from avspot.core.recording import Recording
 from avspot.core.time import Interval
 from avspot.pipeline.media.container import open_media
+from avspot.pipeline.media.damage import Damage
 from avspot.pipeline.media.decode import Decoder
 from avspot.pipeline.media.probe import promised_s
-from avspot.pipeline.media.timeline import Damage
 
 _QUEUED_BATCHES = 12
 _BATCH_BYTES = 2 << 20

@@ -69,7 +69,7 @@ class _Resampler:
             if values is not None:
                 frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(values, np.float32)[None], "flt", "mono")
                 frame.sample_rate = self._rate_hz
-            blocks = [np.frombuffer(f.planes[0], np.float32, f.samples) for f in self._resampler.resample(frame)]
+            blocks = [resampled.to_ndarray()[0] for resampled in self._resampler.resample(frame)]
         for block in blocks:
             self._mix.add(self.next, block[self.next - self._at :])
             self._at += len(block)
@@ -178,20 +178,18 @@ class Sounds:
     """All of a recording's sound tracks, for all sound specs."""
 
     def __init__(self, timeline: Timeline, specs: Sequence[SoundSpec], start_s: float) -> None:
+        self._timeline = timeline
         highest_hz = min(max(stream.sample_rate for stream in timeline.sounds), MAX_RATE_HZ)
         whole_band_hz = math.ceil(highest_hz / WIDE_BAND_HZ) * WIDE_BAND_HZ
         self._rates = {spec: spec.rate_hz or whole_band_hz for spec in specs}
         self._mixes = [_Mix(rate_hz, start_s) for rate_hz in dict.fromkeys(self._rates.values())]
         self.tracks = {stream.index: _Track(stream, timeline, self._mixes, start_s) for stream in timeline.sounds}
 
-    def settle(self, overdue_s: float) -> float:
-        """Work through what has arrived, and say up to what time the sound is complete.
-
-        A track that has sent nothing for the time before `overdue_s` has a gap there.
-        """
+    def settle(self) -> float:
+        """Work through what has arrived, and say up to what time the sound is complete."""
         times = []
         for track in self.tracks.values():
-            if track.clock.end_s < overdue_s:
+            if track.clock.end_s < (overdue_s := self._timeline.overdue_s(track.clock)):
                 track.end_run()
             if track.run:
                 track.run.drain()

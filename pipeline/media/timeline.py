@@ -1,54 +1,30 @@
 """Puts a container's packets on one clock, which starts at zero and never resets."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Stream
 
-from avspot.core.progress import clock
 from avspot.core.time import Interval, merged
-from avspot.pipeline.media.container import MAX_DURATION_S, is_indexed, picture_stream, sound_streams
+from avspot.pipeline.media.container import MAX_DURATION_S, is_indexed, open_media, picture_stream, sound_streams
+from avspot.pipeline.media.damage import STORAGE, Damage
 
 Packet = Any  # av.Packet takes its stream type as a parameter in the stubs alone
 
 _BACK_S = 0.5  # a key frame this far before its stream's last packet means that the clock was reset
 _LEAP_S = 60.0  # so does a leap this far ahead of all streams, unless the file says that it is that long
+_APART_S = 12.0  # FFmpeg's muxers try to store the streams within 10 s of each other
+_FAR_APART_S = 300.0  # and fail where frames are sparse, or a script writes one stream after the other
 _HOLE_S = 0.25
 _SHORT_S = 1.0  # headers overstate the duration of intact files by less than this
-_READ_ATTEMPTS = 50
-
-
-class Damage:
-    """The time that could not be read, and why."""
-
-    def __init__(self) -> None:
-        self._spans: dict[str, list[Interval]] = {}
-
-    def add(self, cause: str, start_s: float, end_s: float) -> None:
-        spans = self._spans.setdefault(cause, [])
-        span = Interval(max(start_s, 0.0), max(start_s, end_s, 0.0))
-        spans[-1:] = merged([*spans[-1:], span], gap_s=_HOLE_S)
-
-    @property
-    def spans(self) -> dict[str, list[Interval]]:
-        return {cause: merged(spans, gap_s=_HOLE_S) for cause, spans in self._spans.items()}
-
-    @property
-    def missing(self) -> list[Interval]:
-        return merged(span for spans in self._spans.values() for span in spans)
-
-    @property
-    def problems(self) -> list[str]:
-        """One line per cause."""
-        lines = []
-        for cause, spans in self.spans.items():
-            times = ", ".join(f"{span.start:.2f}-{span.end:.2f} s" for span in spans[:5] if span.duration)
-            more = f" and {len(spans) - 5} more" if len(spans) > 5 else ""
-            lines.append(f"{cause}: {times}{more} missing" if times else f"{cause} at {spans[0].start:.2f} s")
-        return lines
+_READ_ATTEMPTS = 1000
 
 
 @dataclass(slots=True)
@@ -58,6 +34,7 @@ class StreamClock:
     tick_s: float
     origin_s: float
     usual_s: float
+    stated_end_s: float | None = None
     shift_s: float = 0.0
     last_s: float | None = None
     end_s: float = 0.0
@@ -80,11 +57,24 @@ class Timeline:
         self.holes: list[Interval] = []
         self.damage = Damage()
         self.clocks = {stream.index: self._clock(stream) for stream in [self.picture, *self.sounds] if stream}
-        self._shift_s = 0.0
+        self._shift_s = self._sought_s = 0.0
 
     def _clock(self, stream: Stream) -> StreamClock:
         rate = stream.guessed_rate if isinstance(stream, av.VideoStream) else None
-        return StreamClock(float(stream.time_base or 1 / av.time_base), self.origin_s, float(1 / rate) if rate else 0.0)
+        clock = StreamClock(float(stream.time_base or 1 / av.time_base), self.origin_s, float(1 / rate) if rate else 0)
+        if self.indexed:
+            if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):  # Matroska's way
+                clock.stated_end_s = 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) - self.origin_s
+            elif stream.duration:
+                clock.stated_end_s = clock.seconds((stream.start_time or 0) + stream.duration)
+        return clock
+
+    def overdue_s(self, stream: StreamClock) -> float:
+        """The time before which a stream that has sent nothing can be taken to have nothing."""
+        if self.live:
+            return self.end_s - 1
+        ended = stream.stated_end_s is not None and max(stream.end_s, self._sought_s) >= stream.stated_end_s - 0.25
+        return self.end_s - (_APART_S if ended else _FAR_APART_S)
 
     def _stated_s(self) -> float | None:
         if not (self.indexed and self.container.duration and self.container.duration > 0):
@@ -102,10 +92,27 @@ class Timeline:
     def seek(self, time_s: float) -> None:
         """Go to a key frame at or before a time. Where seeking is inexact, reading starts from the beginning."""
         if self.indexed and time_s > 0:
-            try:
-                self.container.seek(round((time_s + self.origin_s) * av.time_base))
-            except av.FFmpegError:
-                return
+            target = round((time_s + self.origin_s) * av.time_base)
+            with suppress(av.FFmpegError):
+                if self._streams_are_in_step(target, time_s):
+                    self.container.seek(target)
+                    self._sought_s = time_s
+
+    def _streams_are_in_step(self, target: int, time_s: float) -> bool:
+        """Some formats seek by one stream, and what the others have for that time may be stored far earlier."""
+        if len(self.clocks) == 1 or self.container.format.name.startswith(("mov", "avi")):
+            return True
+        unseen = {index for index, clock in self.clocks.items() if (clock.stated_end_s or math.inf) > time_s}
+        with open_media(Path(self.container.name.removeprefix("file:"))) as trial:  # a seek cannot be undone
+            trial.seek(target)
+            for packet in trial.demux():
+                if packet.stream_index in unseen and packet.pts is not None:
+                    if self.clocks[packet.stream_index].seconds(packet.pts) > time_s + 1:
+                        return False
+                    unseen.remove(packet.stream_index)
+                if not (unseen and packet.size):
+                    break
+        return not unseen
 
     def packets(self) -> Iterator[tuple[Packet, float]]:
         """Each packet with its time in seconds. Its `pts` is mended to match."""
@@ -117,7 +124,7 @@ class Timeline:
                 continue
             time_s = self._place(packet, stream)
             if time_s > MAX_DURATION_S and not self.live:
-                self.damage.add(f"longer than the limit of {clock(MAX_DURATION_S)}", self.end_s, self.end_s)
+                self.damage.add("past the limit of 7 days", self.end_s, self.end_s)
                 return
             if not packet.is_discard:
                 if time_s > self.end_s + _HOLE_S and previous and self.end_s and not self.live:
@@ -130,16 +137,21 @@ class Timeline:
             yield packet, time_s
 
     def _demuxed(self) -> Iterator[Packet]:
-        for _ in range(1 if self.live else _READ_ATTEMPTS):
+        failures = 0
+        while failures < (1 if self.live else _READ_ATTEMPTS):
             try:
                 for packet in self.container.demux() if self._source is None else self._source:
                     if packet.size:
+                        failures = 0
                         yield packet
                     elif packet.pts is None and packet.pos is None:  # PyAV's mark of the end
                         return
                 return
             except av.FFmpegError as error:
-                self.damage.add(f"reading failed ({error.strerror})", self.end_s, self.end_s)
+                failures += 1
+                if not isinstance(error, BlockingIOError) or failures == _READ_ATTEMPTS:  # else still seeking a packet
+                    cause = STORAGE if isinstance(error, OSError) else "unreadable data"
+                    self.damage.add(f"{cause} ({error.strerror})", self.end_s, self.end_s)
 
     def _place(self, packet: Packet, stream: StreamClock) -> float:
         stamp = packet.pts
@@ -167,6 +179,11 @@ class Timeline:
     def _note_hole(self, time_s: float, skipped_bytes: int) -> None:
         """Demuxers pass over garbage in silence. A pause in recording skips time; damage skips bytes as well."""
         expected_bytes = (self.container.bit_rate or 0) / 8 * (time_s - self.end_s)
-        if skipped_bytes > max(expected_bytes / 4, 2048) and not self.container.format.name.startswith("mov"):
-            self.holes.append(Interval(self.end_s, time_s))
-            self.damage.add("unreadable data", self.end_s, time_s)
+        name = self.container.format.name
+        if name == "flac" or (skipped_bytes > max(expected_bytes / 4, 2048) and not name.startswith("mov")):
+            self.add_hole("unreadable data", self.end_s, time_s)
+
+    def add_hole(self, cause: str, start_s: float, end_s: float) -> None:
+        """Damaged time, over which no earlier frame may be taken to stay on screen."""
+        self.holes[-1:] = merged([*self.holes[-1:], Interval(start_s, end_s)], gap_s=_HOLE_S)
+        self.damage.add(cause, start_s, end_s)

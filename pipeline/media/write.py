@@ -35,6 +35,11 @@ _OPTIONS = {
 }
 
 
+def holds_picture(path: Path) -> bool:
+    """False for the formats that hold sound alone."""
+    return _CODECS.get(path.suffix.lower(), ("", ""))[0] is not None
+
+
 class Writer:
     """Add the streams, then their frames and samples, a second or so of each in turn."""
 
@@ -52,7 +57,7 @@ class Writer:
         stream = self.container.add_stream(codec, rate, _OPTIONS.get(codec, {}) | options)
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.codec_context.time_base, stream.thread_type = 1 / rate, "AUTO"  # type: ignore[assignment]
+        stream.codec_context.time_base, stream.thread_type = 1 / rate, "AUTO"
         return stream
 
     def add_sound(self, rate_hz: int, channels: int = 1, *, codec: str | None = None) -> av.AudioStream:

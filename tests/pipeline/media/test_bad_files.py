@@ -1,0 +1,128 @@
+"""Files that are damaged, are not media, point elsewhere, or are past a limit."""
+
+import os
+import socket
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from avspot.core.blocks import Frame, FrameSpec, Samples, SoundSpec
+from avspot.core.errors import MediaError
+from avspot.pipeline.media.probe import probe
+from avspot.pipeline.media.read import Reader
+from tests.media import beep, flash, write_media
+
+SPECS = [FrameSpec(0.4, 32, 24), SoundSpec(16000)]
+
+
+def noisy(path):
+    """20 s with bytes spread evenly over its time."""
+    random = np.random.default_rng(0)
+    picture = None if path.suffix in (".wav", ".flac", ".mp3") else lambda t: random.integers(0, 256, (24, 32, 3), "u1")
+    return write_media(
+        path, 20, picture=picture, sound=lambda t: random.normal(0, 0.1, len(t)), picture_options={"g": "25"}
+    )
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".wav", ".flac"])
+def test_a_truncated_file_is_read_as_far_as_it_goes(suffix, tmp_path):
+    path = noisy(tmp_path / f"a{suffix}")
+    os.truncate(path, path.stat().st_size // 2)
+    reader = Reader(probe(path), SPECS)
+    heard_s = sum(len(block.values) for block in reader if isinstance(block, Samples)) / 16000
+
+    assert "cut short" in reader.problems[-1]
+    assert [heard_s, reader.duration_s, reader.missing[0].start, reader.missing[-1].end] == pytest.approx(
+        [10, 10, 10, 20], abs=1
+    )
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".flac"])
+def test_reading_goes_on_after_a_damaged_stretch(suffix, tmp_path):
+    path = noisy(tmp_path / f"a{suffix}")
+    data = np.fromfile(path, np.uint8)
+    data[len(data) * 2 // 5 : len(data) * 3 // 5] = 0
+    data.tofile(path)
+    reader = Reader(probe(path), SPECS)
+    blocks = list(reader)
+
+    assert [reader.missing[0].start, reader.missing[-1].end, reader.duration_s] == pytest.approx([8, 12, 20], abs=1.2)
+    assert "missing" in reader.problems[0]
+    seen_s = [(block.row + 0.5) * 0.4 for block in blocks if isinstance(block, Frame)]
+    heard_s = [block.first / 16000 for block in blocks if isinstance(block, Samples)]
+    assert not any(9 < time_s < 11 for time_s in seen_s + heard_s)
+    assert max(heard_s) > 18
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "empty"), (b"Dear diary\n" * 99, "not a recording"), (bytes(9000), "not a recording")]
+)
+def test_what_is_not_media_is_named(content, cause, tmp_path):
+    (path := tmp_path / "show.mp4").write_bytes(content)
+    with pytest.raises(MediaError, match=rf"show\.mp4: .*{cause}"):
+        probe(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")
+def test_a_pipe_is_refused_without_waiting(tmp_path):
+    os.mkfifo(tmp_path / "pipe.wav")
+    with pytest.raises(MediaError, match="not a regular file"):
+        probe(tmp_path / "pipe.wav")
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".m3u8", ".ffconcat"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile other.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.ts\n#EXT-X-ENDLIST\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:{port}/other.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_a_playlist_opens_nothing(text, suffix, tmp_path):
+    write_media(tmp_path / "other.ts", 1, sound=beep)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        (path := tmp_path / f"list{suffix}").write_text(text.format(port=server.getsockname()[1]))
+        with pytest.raises(MediaError, match="not a recording"):
+            probe(path)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="no colons in names here")
+@pytest.mark.parametrize("name", ["concat:a.wav|b.wav", "pipe:0.wav", "take%03d.wav"])
+def test_a_name_is_never_taken_for_a_protocol(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert probe(write_media(name, 0.5, sound=beep)).duration_s == 0.5
+
+
+def test_huge_frames_are_refused(tmp_path):
+    path = write_media(tmp_path / "a.avi", 0.2, picture=flash, picture_codec="rawvideo")
+    size, huge = (np.array(sides, "<i4").tobytes() for sides in ((96, 64), (16000, 16000)))
+    path.write_bytes(path.read_bytes().replace(size, huge))
+    with pytest.raises(MediaError, match="limit"):
+        probe(path)
+
+
+def test_huge_durations_are_refused(tmp_path):
+    path = write_media(tmp_path / "a.mkv", 1, picture=flash)
+    old, new = (np.array(ms, ">f8").tobytes() for ms in (1000, 30 * 86400 * 1000))
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(MediaError, match="past the limit of 7 days"):
+        probe(path)
+
+
+def test_metadata_and_fingerprint(tmp_path):
+    def prepare(container):
+        container.metadata.update(timecode="01:00:00;02", creation_time="2024-05-06T07:08:09Z")
+
+    path = write_media(tmp_path / "a.mov", 1, picture=flash, fps=Fraction(30000, 1001), prepare=prepare)
+    (copy := tmp_path / "b.mov").write_bytes(path.read_bytes())
+    recording, other = probe(path), probe(write_media(tmp_path / "c.mov", 1, picture=flash))
+
+    assert (recording.timecode, recording.started.isoformat()) == ("01:00:00;02", "2024-05-06T07:08:09+00:00")
+    assert recording.picture.frame_rate == Fraction(30000, 1001)
+    assert recording.fingerprint == probe(copy).fingerprint != other.fingerprint
+    assert (other.timecode, other.started) == (None, None)
