@@ -17,6 +17,7 @@ from avspot.pipeline.media.timeline import Packet, Timeline
 _SLACK_S = 0.0006  # Matroska rounds times to milliseconds
 _CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decoding can jump to one without a reset
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
+_AMPLE_BITS_PER_PIXEL = 0.06
 _PAUSE_S = 4.0
 _MAX_DEFERRED_BYTES = 64 << 20
 
@@ -67,9 +68,10 @@ class Pictures:
         self._view: tuple[tuple[int, int], View] | None = None
 
     def _shrinks(self, specs: Sequence[FrameSpec]) -> bool:
-        """Whether frames are scaled down so far that block edges vanish without the loop filter."""
+        """Whether block edges vanish without the loop filter: they are faint, and frames are scaled far down."""
         short, long = sorted((self._codec.width, self._codec.height))
-        return all(long >= 2 * spec.long_px and short >= 2 * spec.short_px for spec in specs)
+        faint = (self._timeline.container.bit_rate or 0) * self._clock.usual_s > _AMPLE_BITS_PER_PIXEL * short * long
+        return faint and all(long >= 2 * spec.long_px and short >= 2 * spec.short_px for spec in specs)
 
     def push(self, packet: Packet, time_s: float) -> Iterator[Frame]:
         """Packets are judged one behind, since the next one often says when a frame leaves the screen."""

@@ -57,6 +57,7 @@ class Writer:
         stream = self.container.add_stream(codec, rate, _OPTIONS.get(codec, {}) | options)
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        stream.codec_context.colorspace = 6  # BT.601, as RGB is converted; players take untagged HD for BT.709
         stream.codec_context.time_base, stream.thread_type = 1 / rate, "AUTO"
         return stream
 
