@@ -1,0 +1,24 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+PANEL = "Live"
+
+
+def command(
+    detector: Annotated[Path, typer.Argument(help="A .avspot file.")],
+    file: Annotated[Path, typer.Argument(help="The recording to copy.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The MP4 file to write.")],
+    heat_map: Annotated[bool, typer.Option("--heat-map", help="Also show where in the picture.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
+) -> None:
+    """Write an MP4 with the labels drawn in, and the original sound."""
+    from avspot.pipeline.render.job import render
+
+    rendered = render(detector, file, output, heat_map=heat_map, overwrite=overwrite)
+    print(f"Wrote {rendered.path} with {len(rendered.events)} events")
+    if rendered.problems:
+        print(f"{file} is damaged: {'; '.join(rendered.problems)}", file=sys.stderr)
+        raise typer.Exit(1)

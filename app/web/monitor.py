@@ -1,0 +1,106 @@
+"""The routes behind the live page: the newest frame, and the last minute of scores and events."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from avspot.core.blocks import Frame, FrameSpec
+from avspot.core.event import Event
+from avspot.core.scores import Scores, joined_scores
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.live.notices import Connected, Disconnected, Dropped, Measured, Notice, Started
+from avspot.pipeline.play.follower import FINAL
+from avspot.pipeline.score.scorer import Scorer
+from avspot.web import wire
+
+_SHOWN_S = 60.0
+_LISTED = 30
+_FRAME_WAIT_S = 1.0
+
+
+class LivePage:
+    """It is both a watcher's monitor and one of its outputs."""
+
+    spec = FrameSpec(1 / 15, 960, 540, keep_shape=True)
+
+    def __init__(self, title: str, detector: Detector, scorer: Scorer) -> None:
+        self._title, self._detector, self._scorer = title, detector, scorer
+        self._changed = threading.Condition()
+        self._frame: Frame | None = None
+        self._scores: deque[Scores] = deque()
+        self._ended: deque[Event] = deque()
+        self._open: Sequence[Event] = ()
+        self._rates: dict[str, Measured] = {}
+        self._starts: deque[Started] = deque(maxlen=_LISTED)
+        self._connected, self._dropped_s = False, 0.0
+
+    def show_frame(self, frame: Frame) -> None:
+        with self._changed:
+            self._frame = frame
+            self._changed.notify_all()
+
+    def show_scores(self, scores: Scores, ended: Sequence[Event], open_events: Sequence[Event]) -> None:
+        with self._changed:
+            self._scores.append(scores)
+            self._ended.extend(ended)
+            self._open = list(open_events)
+            oldest_s = scores.grid.span.end - _SHOWN_S
+            while self._scores[0].grid.span.end < oldest_s:
+                self._scores.popleft()
+            while self._ended and self._ended[0].interval.end < oldest_s:
+                self._ended.popleft()
+
+    def send(self, notice: Notice) -> None:
+        with self._changed:
+            match notice:
+                case Connected() | Disconnected():
+                    self._connected = isinstance(notice, Connected)
+                case Started():
+                    self._starts.appendleft(notice)
+                case Measured():
+                    self._rates[notice.label] = notice
+                case Dropped():
+                    self._dropped_s += notice.seconds
+
+    def routes(self) -> list[BaseRoute]:
+        return [
+            Route("/session", self._session),
+            Route("/news", self._news),
+            Route("/frame", self._next_frame),
+            Route("/heat", self._heat, methods=["POST"]),
+        ]
+
+    def _session(self, request: Request) -> Response:
+        details = {"title": wire.readable(self._title), "span": _SHOWN_S}
+        return JSONResponse(wire.detector_json(self._detector, self._scorer) | details)
+
+    def _news(self, request: Request) -> Response:
+        since = wire.number(request.query_params.get("since"), "since", 0, 2**53)
+        with self._changed:
+            new = [scores for scores in self._scores if scores.grid.stop > since]
+            events = [*self._ended, *self._open]
+            news = {
+                "runs": [
+                    wire.rows_json(s, np.full(s.grid.count, FINAL)) for s in ([joined_scores(new)] if new else [])
+                ],
+                "events": [span | {"score": e.score} for span, e in zip(wire.spans_json(events), events, strict=True)],
+                "rates": [notice.to_dict() for notice in self._rates.values()],
+                "starts": [notice.to_dict() for notice in self._starts],
+                "picture": self._frame and {"width": self._frame.image.shape[1], "height": self._frame.image.shape[0]},
+                "connected": self._connected,
+                "dropped": self._dropped_s,
+            }
+        return JSONResponse(news)
+
+    def _next_frame(self, request: Request) -> Response:
+        with self._changed:
+            self._changed.wait(_FRAME_WAIT_S)
+        return wire.picture_response(self._frame.image) if self._frame else Response(status_code=204)
+
+    async def _heat(self, request: Request) -> Response:
+        return await wire.heat_response(request, self._detector, self._scorer)

@@ -1,0 +1,44 @@
+"""Play a recording in the browser while it is classified."""
+
+import logging
+from contextlib import closing
+from pathlib import Path
+
+from avspot.core.annotation import Annotation
+from avspot.core.files import Paths, StrPath
+from avspot.pipeline.detector.file import as_detector
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.labels.dataset import gather
+from avspot.pipeline.media.find import find_media
+from avspot.pipeline.media.probe import probe
+from avspot.web.player import Player
+from avspot.web.server import page, serve
+
+log = logging.getLogger(__name__)
+
+
+def play(
+    detector: Detector | StrPath,
+    file: StrPath,
+    *,
+    annotations: Paths | None = None,
+    port: int = 0,
+    browser: bool = True,
+) -> None:
+    """Serve the page until Ctrl-C. Labels from beside the file, or from `annotations`, are shown as the truth."""
+    with closing(open_player(detector, file, annotations)) as player:
+        serve([*page("play.js"), *player.routes()], port=port, browser=browser)
+
+
+def open_player(detector: Detector | StrPath, file: StrPath, annotations: Paths | None = None) -> Player:
+    """It starts on the first scores at once, while the browser is still opening."""
+    model, recording = as_detector(detector), probe(Path(file))
+    truth: Annotation | None = None
+    player = Player([recording], model, lambda _: truth)
+    player.follower(recording).look_at(0)
+    found = find_media(recording.path)
+    labelled, problems = gather(found, annotations, spellings=model.labels, probe=lambda _: recording)
+    for problem in problems:
+        log.warning("warning: playing without the truth: %s", problem)
+    truth = labelled.items[0].annotation if labelled.items and not problems else None
+    return player

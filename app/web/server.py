@@ -1,0 +1,123 @@
+"""A server for this user's browser alone: on loopback, behind a token that is new on each run."""
+
+import contextlib
+import logging
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+from typing import Self
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from avspot.core.errors import AvspotError
+
+log = logging.getLogger(__name__)
+
+_STATIC = Path(__file__).with_name("static")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def page(script: str, *styles: str) -> list[BaseRoute]:
+    """The page with a script and further styles from `static`."""
+    links = "".join(f'<link rel="stylesheet" href="static/{name}">' for name in ("page.css", *styles))
+    html = Template((_STATIC / "page.html").read_text(encoding="utf-8")).substitute(script=script, styles=links)
+    return [Route("/", lambda request: HTMLResponse(html)), Mount("/static", StaticFiles(directory=_STATIC))]
+
+
+class _Guard:
+    """Refuses other sites' pages, whether they name this address or point a name of their own at it.
+
+    The token is the first part of every path. A cookie would also be sent to every other port on this machine.
+    """
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token.encode()
+
+    def _admits(self, scope: Scope) -> bool:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        return (
+            host.partition(":")[0] in ("127.0.0.1", "localhost")  # any port, so that an SSH tunnel works
+            and headers.get("origin") in (None, f"http://{host}")
+            and secrets.compare_digest(scope["raw_path"][1:].partition(b"/")[0], self._token)
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = PlainTextResponse("Open the full address that avspot printed when it started.", 403)
+        await (self._app if self._admits(scope) else refusal)(scope, receive, send_guarded)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    return PlainTextResponse(str(error), 400)
+
+
+class Server:
+    """Serves `routes` at `url` from a thread, for the length of a `with` block. Port 0 takes any free one."""
+
+    def __init__(self, routes: Sequence[BaseRoute], *, port: int = 0) -> None:
+        try:
+            listener = socket.create_server(("127.0.0.1", port))
+        except (OSError, OverflowError) as error:
+            raise AvspotError(f"cannot listen on port {port}; choose another, or leave out --port") from error
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        token = secrets.token_urlsafe(18)
+        self.address: tuple[str, int] = listener.getsockname()
+        self.url = f"http://127.0.0.1:{self.address[1]}/{token}/"
+        app = Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers={AvspotError: _explain})
+        config = uvicorn.Config(
+            _Guard(app, token),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.should_exit = True
+        self._thread.join(1)
+        for connection in list(self._server.server_state.connections):  # a paused video holds its response open
+            connection.loop.call_soon_threadsafe(connection.transport.abort)
+        self._thread.join(5)
+
+    def announce(self, *, browser: bool) -> None:
+        """Log the address, and open it."""
+        log.log(logging.INFO if browser else logging.WARNING, "Open %s (Ctrl-C stops)", self.url)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+
+
+def serve(routes: Sequence[BaseRoute], *, port: int = 0, browser: bool = True) -> None:
+    """Serve until Ctrl-C."""
+    with Server(routes, port=port) as server, contextlib.suppress(KeyboardInterrupt):
+        server.announce(browser=browser)
+        while not threading.Event().wait(1):  # on Windows, Ctrl-C cannot end a wait that has no limit
+            pass

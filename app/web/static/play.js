@@ -1,0 +1,4 @@
+import { startPlayer } from "./player.js";
+
+const { session } = await startPlayer();
+session.play();

@@ -1,0 +1,93 @@
+// The bar under the picture: play, jump between events, and an overview of the whole recording.
+
+import { clock, element, find, onDrag, setText, surface } from "./dom.js";
+import { heatButton } from "./overlay.js";
+import { PENDING } from "./scores.js";
+
+const ICONS = {
+  play: "M8 5l11 7-11 7z",
+  pause: "M7 5h3v14H7zM14 5h3v14h-3z",
+  previous: "M6 6v12M18 6l-8 6 8 6z",
+  next: "M18 6v12M6 6l8 6-8 6z",
+  sound: "M4 10v4h3l5 4V6l-5 4zM16 9a4 4 0 0 1 0 6M19 6a8 8 0 0 1 0 12",
+  muted: "M4 10v4h3l5 4V6l-5 4zM16 9l5 6M21 9l-5 6",
+  in: "M12 6v12M6 12h12",
+  out: "M6 12h12",
+};
+const SVG = "http://www.w3.org/2000/svg";
+const STEP_S = 5;
+
+function setIcon(button, name) {
+  const path = button.querySelector("path");
+  if (path.getAttribute("d") !== ICONS[name]) path.setAttribute("d", ICONS[name]);
+}
+
+export function showTransport(session, timeline, keys) {
+  const video = session.picture;
+
+  function control(icon, key, title, action) {
+    const svg = document.createElementNS(SVG, "svg");
+    svg.setAttribute("viewBox", "0 0 24 24");
+    svg.append(document.createElementNS(SVG, "path"));
+    const button = element("button", { className: "icon", title, ariaLabel: title, onclick: action }, svg);
+    setIcon(button, icon);
+    if (key) keys.add(key, title, action);
+    return button;
+  }
+
+  // Land just inside the event. While playing, "previous" passes over an event that has only just begun.
+  function jump(direction, { shiftKey }) {
+    const starts = session.events.filter(({ label }) => !shiftKey || label === session.selected).map(({ start }) => start + 0.01).sort((a, b) => a - b);
+    const target = direction > 0 ? starts.find((start) => start > session.time + 0.005) : starts.findLast((start) => start < session.time - (session.playing ? 1 : 0.005));
+    if (target !== undefined) session.seek(target);
+  }
+
+  const toggle = () => (session.playing ? session.pause() : session.play());
+  const play = control("play", " ", "Play or pause", toggle);
+  const previous = control("previous", "p", "Previous event (with Shift: of the selected label)", (event) => jump(-1, event));
+  const next = control("next", "n", "Next event (with Shift: of the selected label)", (event) => jump(1, event));
+  const mute = control("sound", "m", "Mute", () => (video.muted = !video.muted));
+  const zoom = [control("out", null, "Zoom out", () => timeline.zoom(2)), control("in", null, "Zoom in", () => timeline.zoom(0.5))];
+  const [now, total, overview] = [document.createTextNode(""), element("span"), element("canvas", { id: "overview" })];
+  play.classList.add("primary");
+  video.onclick = toggle;
+  keys.add("ArrowLeft", "Back 5 s (with Shift: 0.1 s)", ({ shiftKey }) => session.seek(session.time - (shiftKey ? 0.1 : STEP_S)));
+  keys.add("ArrowRight", "On 5 s (with Shift: 0.1 s)", ({ shiftKey }) => session.seek(session.time + (shiftKey ? 0.1 : STEP_S)));
+  find("#transport").append(previous, play, next, element("span", { id: "clock" }, now, total), overview, heatButton(session, keys), mute, ...zoom);
+  onDrag(overview, (share) => {
+    const move = (share) => session.seek(share * session.recording.duration);
+    move(share);
+    return { move };
+  });
+
+  let paintedAt;
+  session.on("frame", (changed) => {
+    if (!session.recording) return;
+    setIcon(play, session.playing ? "pause" : "play");
+    setIcon(mute, video.muted ? "muted" : "sound");
+    setText(now, clock(session.time, 1));
+    setText(total, ` / ${clock(session.recording.duration)}`);
+    if (changed || !(Math.abs(session.time - paintedAt) < 0.25) || !session.playing) {
+      paintedAt = session.time;
+      paintOverview(session, overview);
+    }
+  });
+}
+
+function paintOverview({ recording, scores, events, labels, view, time }, canvas) {
+  const { context, width, height } = surface(canvas);
+  const x = (time) => (time / recording.duration) * width;
+  context.fillStyle = "#1f2632";
+  for (let i = 0; i < width; i++) if (scores?.state((i / width) * recording.duration) !== PENDING) context.fillRect(i, 0, 1, height);
+  context.fillStyle = "#ffffff1c";
+  if (view.span < recording.duration) context.fillRect(x(view.start), 0, Math.max(2, x(view.span)), height);
+  const row = Math.min(8, (height - 6) / labels.length);
+  const byName = new Map(labels.map((label) => [label.name, label]));
+  for (const { label, start, end } of events) {
+    const { colour, number } = byName.get(label);
+    context.fillStyle = colour;
+    context.fillRect(x(start), height / 2 + (number - labels.length / 2) * row, Math.max(1, x(end - start)), Math.max(1, row - 1));
+  }
+  context.fillStyle = "#fff";
+  context.fillRect(x(time) - 1, 0, 2, height);
+}

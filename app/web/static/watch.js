@@ -1,0 +1,83 @@
+// The live page: the newest frame, the last minute of scores, rates and the latest events.
+
+import { api, request } from "./api.js";
+import { coloured, element, find, sleep } from "./dom.js";
+import { Keys } from "./keys.js";
+import { heatButton, shapeStage, showChips } from "./overlay.js";
+import { ScoreTable } from "./scores.js";
+import { Session } from "./session.js";
+import { Timeline } from "./timeline.js";
+
+const POLL_S = 0.1;
+const LINGER_S = 0.7; // scores come in steps, and a short event may lie wholly inside one
+
+class Live extends Session {
+  picture = element("canvas");
+  time = 0;
+  playing = false;
+  note = "";
+  status = "Connecting";
+
+  holding() {
+    return this.labels.filter((label) => this.#latest(label));
+  }
+
+  confidence(label) {
+    return this.#latest(label)?.score ?? super.confidence(label);
+  }
+
+  #latest({ name }) {
+    return this.events.findLast(({ label, end }) => label === name && end > this.time - LINGER_S);
+  }
+}
+
+function showSide({ labels }, { rates, starts }) {
+  const colour = (name) => labels.find((label) => label.name === name).colour;
+  const figure = ({ label, per_minute, low, high }) =>
+    element("div", { className: "figure" }, element("bdi", {}, label), element("strong", {}, per_minute.toFixed(1)),
+      element("small", {}, `per minute, ${low.toFixed(1)} to ${high.toFixed(1)}`));
+  const line = ({ label, utc }) => element("li", {}, element("bdi", {}, label), element("time", {}, new Date(utc).toLocaleTimeString()));
+  find("#side").replaceChildren(
+    ...rates.map((rate) => coloured(figure(rate), colour(rate.label))),
+    element("h2", {}, starts.length ? "Latest events" : "No events yet"),
+    element("ul", { id: "log" }, ...starts.map((start) => coloured(line(start), colour(start.label)))),
+  );
+}
+
+async function followFrames({ picture }) {
+  for (;;) {
+    const file = await (await request("frame")).blob();
+    if (!file.size) continue;
+    picture.getContext("bitmaprenderer").transferFromImageBitmap(await createImageBitmap(file));
+    await new Promise(requestAnimationFrame);
+  }
+}
+
+const [session, keys, described] = [new Live(), new Keys(), await api("session")];
+new Timeline(session, keys);
+showChips(session);
+session.useDetector(described);
+session.scores = new ScoreTable(session.hop, session.labels.length, Math.ceil(described.span / session.hop) + 1);
+document.title = `${described.title} · avspot`;
+find("#title").append(described.title);
+find("#screen").prepend(session.picture);
+find("#tools").append(heatButton(session, keys));
+followFrames(session);
+
+try {
+  for (let listed; ; await sleep(POLL_S)) {
+    const news = await api(`news?since=${session.scores.stop}`);
+    news.runs.forEach((run) => session.scores.add(run));
+    session.events = news.events;
+    session.time = Math.max(0, (session.scores.stop - 0.5) * session.hop);
+    session.view = { start: Math.max(0, session.time + session.hop - described.span), span: described.span };
+    session.status = (news.connected ? "Live" : "Reconnecting") + (news.dropped ? `, ${news.dropped.toFixed(1)} s dropped` : "");
+    session.note = news.picture ? "" : "Listening";
+    shapeStage(news.picture);
+    if (listed !== (listed = JSON.stringify([news.rates, news.starts]))) showSide(session, news);
+    session.redraw();
+  }
+} catch {
+  session.status = "Stopped";
+  session.redraw();
+}

@@ -1,0 +1,78 @@
+"""Classify a camera, microphone or stream as it arrives."""
+
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+
+from avspot.core.errors import AvspotError
+from avspot.core.files import StrPath
+from avspot.pipeline.detector.file import as_detector
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.live.notices import Notice
+from avspot.pipeline.live.outputs.output import Output
+from avspot.pipeline.live.source import Source
+from avspot.pipeline.live.watcher import Watcher
+from avspot.pipeline.rates.meter import EVERY_S, WINDOW_S, chosen_labels
+
+
+def watch(
+    detector: Detector | StrPath,
+    source: StrPath,
+    *,
+    rates: str | Sequence[str] = (),
+    rate_window_s: float = WINDOW_S,
+    rate_every_s: float = EVERY_S,
+    webhook: str | None = None,
+    mqtt: str | None = None,
+    brewfather: str | None = None,
+    brewfather_name: str = "avspot",
+    show: bool = False,
+    port: int = 0,
+    browser: bool = True,
+    max_lag_s: float = 2.0,
+    reconnect: bool = True,
+    input_format: str | None = None,
+    input_options: Mapping[str, str] | None = None,
+    stop: threading.Event | None = None,
+) -> Generator[Notice, None, None]:
+    """Give each event's start and end as they happen, until the source ends or `stop` is set.
+
+    `source` is `camera[:N]`, `microphone[:NAME]`, a URL, `-` or a file. `rates` names the labels whose rate is reported
+    too. `webhook`, `mqtt` and `brewfather` are URLs to send to, and `show` serves the live page.
+    """
+    opened, model = Source.named(str(source), input_format, input_options), as_detector(detector)
+    rated = chosen_labels(rates, model.labels)
+    if brewfather and len(rated := rated or list(model.labels)) != 1:
+        raise AvspotError(f"Brewfather takes one rate; choose one of {', '.join(rated)} with --rate")
+    watcher = Watcher(
+        model, opened, rates=rated, rate_window_s=rate_window_s, rate_every_s=rate_every_s, max_lag_s=max_lag_s
+    )
+    with ExitStack() as stack:
+        outputs = [stack.enter_context(closing(made)) for made in _outputs(webhook, mqtt, brewfather, brewfather_name)]
+        live_page = None
+        if show:
+            from avspot.web.monitor import LivePage
+            from avspot.web.server import Server, page
+
+            live_page = LivePage(opened.title, model, watcher.scorer)
+            stack.enter_context(Server([*page("watch.js"), *live_page.routes()], port=port)).announce(browser=browser)
+        notices = watcher.notices(stop or threading.Event(), reconnect=reconnect, monitor=live_page)
+        for notice in stack.enter_context(closing(notices)):
+            for output in (*outputs, *([live_page] if live_page else [])):
+                output.send(notice)
+            yield notice
+
+
+def _outputs(webhook: str | None, mqtt: str | None, brewfather: str | None, device: str) -> Iterator[Output]:
+    if webhook:
+        from avspot.pipeline.live.outputs.webhook import Webhook
+
+        yield Webhook(webhook)
+    if mqtt:
+        from avspot.pipeline.live.outputs.mqtt import Mqtt
+
+        yield Mqtt(mqtt)
+    if brewfather:
+        from avspot.pipeline.live.outputs.brewfather import Brewfather
+
+        yield Brewfather(brewfather, device)

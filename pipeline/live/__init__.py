@@ -1,0 +1,1 @@
+"""Following a camera, microphone or stream."""

@@ -1,0 +1,1 @@
+"""Scores, pictures and sound for a recording that is being played."""

@@ -1,0 +1,1 @@
+"""How often something that repeats happens."""

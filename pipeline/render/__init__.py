@@ -1,0 +1,1 @@
+"""A copy of a recording with its labels drawn in."""

@@ -1,0 +1,112 @@
+"""Write a recording's labels into a copy of it."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from avspot.core.arrays import Floats, Image
+from avspot.core.errors import AvspotError
+from avspot.core.event import Event
+from avspot.core.files import StrPath, claim
+from avspot.core.progress import Advance, progress
+from avspot.core.recording import Recording
+from avspot.core.scores import Scores, joined_scores
+from avspot.core.table import to_frame
+from avspot.core.time import TimeGrid
+from avspot.core.track import Track
+from avspot.fusion.events import find_events
+from avspot.pipeline.detector.file import as_detector
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.media.probe import probe
+from avspot.pipeline.media.read import Reader
+from avspot.pipeline.media.write import writing
+from avspot.pipeline.play.spectrogram import spectrogram
+from avspot.pipeline.render.copy import Shape, every_frame, write_copy
+from avspot.pipeline.score.scorer import Scorer
+from avspot.vision.overlay import Overlay
+
+if TYPE_CHECKING:
+    import pandas
+
+_SUFFIXES = (".mp4", ".mov", ".mkv")
+_HEAT_EVERY_S = 0.16
+_SPECTROGRAM_S = 8.0
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """`problems` says what could not be read from the recording."""
+
+    path: Path
+    events: tuple[Event, ...]
+    problems: tuple[str, ...]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        return to_frame(Event, self.events)
+
+
+def render(
+    detector: Detector | StrPath, file: StrPath, output: StrPath, *, heat_map: bool = False, overwrite: bool = False
+) -> Rendered:
+    """Write an MP4 with the labels that hold over each frame, or over a moving spectrogram, and the original sound."""
+    output, model, recording = Path(output), as_detector(detector), probe(Path(file))
+    if output.suffix.lower() not in _SUFFIXES:
+        raise AvspotError(f"cannot write {output}: the name must end in one of {', '.join(_SUFFIXES)}")
+    if output.exists() and output.samefile(recording.path):
+        raise AvspotError(f"{output} is the recording itself; choose another name")
+    claim(output, overwrite=overwrite)
+
+    scorer = Scorer(model)
+    reader = Reader(recording, scorer.specs)
+    with progress("Classifying", recording.duration_s) as advance:
+        scores = joined_scores(list(_counted(scorer.stream(reader), advance)))
+    events = find_events(scores, model.decisions)
+
+    shape = Shape.of(recording)
+    grid = shape.grid(recording)
+    frames = every_frame(recording, shape, grid) if recording.picture else _moving_spectrogram(recording, shape, grid)
+    images = _drawn(frames, shape, grid, scores, events, scorer if heat_map and recording.picture else None)
+    with closing(frames), writing(output) as writer, progress("Rendering", grid.count) as advance:
+        for _ in write_copy(writer, recording, shape, grid, images):
+            advance(1)
+    return Rendered(output, tuple(events), tuple(reader.problems))
+
+
+def _counted(blocks: Iterable[Scores], advance: Advance) -> Iterator[Scores]:
+    for scores in blocks:
+        advance(scores.grid.span.duration)
+        yield scores
+
+
+def _drawn(
+    frames: Iterable[Image], shape: Shape, grid: TimeGrid, scores: Scores, events: list[Event], heat_from: Scorer | None
+) -> Iterator[Image]:
+    overlay = Overlay(scores.labels, shape.width, shape.height)
+    holds = np.stack([grid.mask(e.interval for e in events if e.label == label) for label in scores.labels], axis=1)
+    fused = np.nan_to_num(Track(scores.grid, scores.fused, np.ones(scores.grid.count, bool)).on(grid).values)
+    heat: dict[str, Floats | None] = {}
+    for row, image in enumerate(frames):
+        confidences = {scores.labels[number]: float(fused[row, number]) for number in np.flatnonzero(holds[row])}
+        if heat_from and (heat.keys() != confidences.keys() or row % max(1, grid.rows_in(_HEAT_EVERY_S)) == 0):
+            heat = {label: heat_from.heat_map(image, label) for label in confidences}
+        yield overlay.draw(image, confidences, {label: cells for label, cells in heat.items() if cells is not None})
+
+
+def _moving_spectrogram(recording: Recording, shape: Shape, grid: TimeGrid) -> Generator[Image, None, None]:
+    """The present is at the line in the middle."""
+
+    @lru_cache(maxsize=2)
+    def tile(number: int) -> Image:
+        start_s = (number - 0.5) * _SPECTROGRAM_S
+        return spectrogram(recording, start_s, start_s + _SPECTROGRAM_S, shape.width, shape.height)
+
+    for time_s in grid.centres:
+        number, left = divmod(round(time_s / _SPECTROGRAM_S * shape.width), shape.width)
+        image = np.hstack([tile(number)[:, left:], tile(number + 1)[:, :left]])
+        image[:, shape.width // 2 - 1 : shape.width // 2 + 1] = 255
+        yield image
