@@ -59,6 +59,10 @@ class Extractor(ABC):
         """The ONNX graphs that it needs, made or downloaded now. A detector embeds them."""
         return {}
 
+    def expander(self, graphs: Graphs) -> Callable[[Array], Array] | None:
+        """Where rows are a compact code, the function from some rows to the features that classifiers see."""
+        return None
+
 
 class PictureExtractor(Extractor):
     history: ClassVar[int] = 0

@@ -1,5 +1,6 @@
 """Runs ONNX graphs."""
 
+import os
 from typing import Any
 
 from avspot.core.arrays import Array
@@ -16,11 +17,14 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # A graph can name side files for its weights. One from a stranger's detector must not read any.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         try:
             self._session: Any = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no other base class
             raise AvspotError(f"not a usable ONNX graph: {error}") from error
         self._input = self._session.get_inputs()[0].name
+        self.takes_floats: bool = self._session.get_inputs()[0].type == "tensor(float)"
 
     def outputs(self, values: Array) -> list[Array]:
         return list(self._session.run(None, {self._input: values}))

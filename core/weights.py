@@ -50,12 +50,12 @@ class Weights:
         return load_file(self.fetch())
 
 
-def stored_graph(name: str, make: Callable[[], bytes]) -> bytes:
+def stored_graph(name: str, make: Callable[..., bytes], *arguments: object) -> bytes:
     """The graph of this name, made once and then kept. The name must change whenever the graph does."""
     path = models_folder() / f"{name}.onnx"
     if not path.exists():
         log.info("Preparing the network %s; this happens once", name)
-        graph = make()
+        graph = make(*arguments)
         with replacing(path) as partial:
             partial.write_bytes(graph)
     return path.read_bytes()

@@ -1,6 +1,7 @@
 """Gathers the commands, and turns errors into one message and an exit status."""
 
 import importlib
+import io
 import logging
 import pkgutil
 import sys
@@ -25,6 +26,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit: 0 all done, 1 some files were damaged or failed, 2 bad usage or input."""
     arguments = sys.argv[1:] if arguments is None else arguments
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("avspot")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

@@ -1,0 +1,66 @@
+"""From the raw scores of one label's branches to its probabilities: calibrate each, smooth, fuse, calibrate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from avspot.core.arrays import Floats
+from avspot.core.scores import Modality
+from avspot.fusion.odds import log_odds, probability
+from avspot.fusion.rules.rule import Rule
+from avspot.fusion.smoothing.smoothing import Smoothing
+
+
+@dataclass(frozen=True, slots=True)
+class Blend:
+    """The branches of one stream, or of both, as one calibrated score with thresholds of its own."""
+
+    modality: Modality
+    weights: tuple[float, ...]
+    slope: float = 1.0
+    offset: float = 0.0
+    threshold: float = 0.5
+    off: float = 0.5
+
+    def log_odds(self, smoothed: Floats, rule: Rule) -> Floats:
+        """NaN wherever a branch that it uses is unscored."""
+        weights = np.array(self.weights, np.float32)
+        used = smoothed[:, weights > 0]
+        scored = ~np.isnan(used).any(1)
+        fused = np.full(len(used), np.nan, np.float32)
+        fused[scored] = self.slope * rule.fuse(used[scored], weights[weights > 0]) + self.offset
+        return fused
+
+
+@dataclass(frozen=True, slots=True)
+class Fuser:
+    """`slopes` and `offsets` calibrate each branch. The first of `blends` that is scored at a moment decides there."""
+
+    slopes: tuple[float, ...]
+    offsets: tuple[float, ...]
+    prior: float
+    reach: int
+    blends: tuple[Blend, ...] = ()
+
+    def smoothed(self, raw: Floats, smoothing: Smoothing) -> Floats:
+        """Both of shape (rows, branches), with NaN where unscored."""
+        calibrated = raw * np.array(self.slopes, np.float32) + np.array(self.offsets, np.float32)
+        if not self.reach:
+            return calibrated
+        return np.where(np.isnan(raw), np.float32("nan"), smoothing.smooth(calibrated, self.reach, self.prior))
+
+    def probabilities(self, smoothed: Floats, rule: Rule) -> dict[Modality, Floats]:
+        """From each stream alone, and under `both` the fused one.
+
+        Where a later blend stands in, its scores are shifted so that its thresholds fall on those of the first.
+        """
+        unscored = np.full(len(smoothed), np.nan, np.float32)
+        result: dict[Modality, Floats] = {"picture": unscored, "sound": unscored}
+        fused = unscored.copy()
+        for blend in self.blends:
+            odds = blend.log_odds(smoothed, rule)
+            result[blend.modality] = probability(odds)
+            if (wanted := np.isnan(fused) & ~np.isnan(odds)).any():
+                own, first = (log_odds(np.array([one.off, one.threshold])) for one in (blend, self.blends[0]))
+                fused[wanted] = odds[wanted] + np.interp(odds[wanted], own, first - own)
+        return result | {"both": probability(fused)}

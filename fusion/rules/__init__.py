@@ -1,0 +1,1 @@
+"""Ways to fuse the scores of several branches."""

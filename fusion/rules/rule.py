@@ -1,0 +1,16 @@
+"""What fuses the calibrated, smoothed log odds of several branches into one score."""
+
+from abc import ABC, abstractmethod
+
+from avspot.core.arrays import Floats
+from avspot.fusion.odds import Evidence
+
+
+class Rule(ABC):
+    def weights(self, evidence: Evidence) -> tuple[float, ...]:
+        """One for each branch, learnt from held-out scores. A branch of weight 0 is left out."""
+        return (1.0,) * evidence.scores.shape[1]
+
+    @abstractmethod
+    def fuse(self, log_odds: Floats, weights: Floats) -> Floats:
+        """From finite (rows, branches) to (rows,), on a scale like log odds. The result is calibrated afterwards."""

@@ -1,0 +1,1 @@
+"""Ways to smooth scores over time."""

@@ -1,0 +1,12 @@
+"""The kinds of smoothing that a recipe can name."""
+
+from avspot.core.parts import Table
+from avspot.fusion.smoothing.smoothing import Smoothing
+
+SMOOTHINGS: Table[Smoothing] = Table(
+    "smoothing",
+    "avspot.fusion.smoothing",
+    {
+        "mean": "mean.Mean",
+    },
+)

@@ -1,0 +1,123 @@
+"""Turns the rows of features around a moment into what a classifier sees."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Interval, MinLen
+
+from avspot.core.arrays import Array, Floats, Ints, Mask
+from avspot.core.options import Count, Positive
+from avspot.core.track import Track
+
+Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "contour", "stack"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Window:
+    """A window of `seconds` is centred on each `hop_s`, and its rows are pooled.
+
+    Without `seconds`, it is `stretch` times the label's usual event, and at most `longest_s`; 0 is a single row.
+    `steps` gives the means of that many equal parts, `contour` the same less their mean, `stack` the rows themselves.
+    `columns` keeps the features whose names start so, and `cells` first pools a picture's cells.
+    """
+
+    pool: Annotated[tuple[Pool, ...], MinLen(1)] = ("mean",)
+    seconds: Annotated[float, Interval(ge=0, le=60)] | None = None
+    hop_s: Positive | None = None
+    stretch: Positive = 1.0
+    longest_s: Annotated[float, Interval(gt=0, le=60)] = 2.0
+    steps: Count = 4
+    columns: tuple[str, ...] = ()
+    cells: tuple[Literal["mean", "max"], ...] = ()
+
+    def __post_init__(self) -> None:
+        if "stack" in self.pool and len(self.pool) > 1:
+            raise ValueError("stack cannot be combined with another pool")
+
+    def names(self, columns: list[str]) -> list[str]:
+        """Along the last axis of the result."""
+        columns = [f"{name}.{pool}" for pool in self.cells for name in columns] or columns
+        parts = [
+            part
+            for pool in self.pool
+            for part in ([f"{pool}{n}" for n in range(self.steps)] if pool in ("steps", "contour") else [pool])
+        ]
+        return columns if parts == ["stack"] else [f"{name}.{part}" for part in parts for name in columns]
+
+
+def anchors(track: Track, centres_s: Floats, hop_s: float) -> tuple[Ints, Mask]:
+    """For each centre, the index of the nearest valid row within half a hop, and whether there is one."""
+    reach = int(hop_s / track.grid.hop_s / 2 + 1e-6)
+    offsets = np.array(sorted(range(-reach, reach + 1), key=abs))
+    rows = (track.grid.rows_at(centres_s) - track.grid.first)[:, None] + offsets
+    valid = _valid_at(track, rows)
+    return rows[np.arange(len(rows)), valid.argmax(1)], valid.any(1)
+
+
+def pooled(
+    track: Track, centres_s: Floats, anchor: Ints, window: Window, *, columns: Ints | None = None, count: int = 0
+) -> Array:
+    """One result per centre. A window ends where the valid rows around its anchor do.
+
+    `columns` picks from the last axis. A stack has `count` evenly spaced rows, by default as many as it covers.
+    """
+    width = max(1, track.grid.rows_in(window.seconds or 0))
+    first = track.grid.rows_at(centres_s - (width - 1) / 2 * track.grid.hop_s) - track.grid.first
+    outward = np.arange(width + 1)
+    low = anchor + 1 - _run_length(_valid_at(track, anchor[:, None] - outward))
+    high = anchor - 1 + _run_length(_valid_at(track, anchor[:, None] + outward))
+    rows = (first[:, None] + np.arange(width)).clip(low[:, None], high[:, None])
+    used, places = np.unique(rows, return_inverse=True)
+    values, places = track.values[used], places.reshape(rows.shape)
+    if columns is not None:
+        values = values.take(columns, -1)
+    if window.cells:
+        values = np.concatenate([_over(pool, values) for pool in window.cells], -1)
+    if window.pool == ("stack",):
+        return np.asarray(values[places[:, np.arange(count) * width // count] if count else places])
+    if width == 1 and window.pool == ("mean",):
+        return np.asarray(values[places[:, 0]])
+
+    sums = _running(values)
+
+    def mean(totals: Floats, start: int = 0, stop: int = width) -> Floats:
+        a, b = places[:, start], places[:, max(start, stop - 1)] + 1
+        return np.asarray((totals[b] - totals[a]) / (b - a).reshape(-1, *[1] * (values.ndim - 1)))
+
+    parts: list[Array] = []
+    edges = np.arange(window.steps + 1) * width // window.steps
+    for pool in window.pool:
+        if pool == "mean":
+            parts.append(mean(sums))
+        elif pool == "deviation":
+            parts.append(np.sqrt((mean(_running(np.square(values, dtype=float))) - mean(sums) ** 2).clip(0)))
+        elif pool in ("steps", "contour"):
+            level = mean(sums) if pool == "contour" else 0
+            parts += [mean(sums, edges[n], edges[n + 1]) - level for n in range(window.steps)]
+        else:
+            parts.append(_over(pool, values[places]))
+    return np.concatenate(parts, -1, dtype=np.float32)
+
+
+def _valid_at(track: Track, rows: Ints) -> Mask:
+    if not track.grid.count:
+        return np.zeros(rows.shape, bool)
+    return np.asarray(track.valid.take(rows, mode="clip") & (rows >= 0) & (rows < track.grid.count))
+
+
+def _run_length(valid: Mask) -> Ints:
+    return np.asarray(np.logical_and.accumulate(valid, 1).sum(1))
+
+
+def _running(values: Array) -> Floats:
+    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, 0, dtype=float, out=sums[1:])
+    return sums
+
+
+def _over(pool: str, values: Array) -> Floats:
+    """Pools the second axis."""
+    if pool == "mean":
+        return np.asarray(values.mean(1, dtype=np.float32))
+    return np.asarray(getattr(np, pool)(values, 1), np.float32)
