@@ -8,5 +8,8 @@ RULES: Table[Rule] = Table(
     "avspot.fusion.rules",
     {
         "stacked": "stacked.Stacked",
+        "mean": "fixed.Mean",
+        "max": "fixed.Max",
+        "product": "fixed.Product",
     },
 )

@@ -8,5 +8,8 @@ SMOOTHINGS: Table[Smoothing] = Table(
     "avspot.fusion.smoothing",
     {
         "mean": "mean.Mean",
+        "median": "median.Median",
+        "hmm": "hmm.Hmm",
+        "none": "none.Unsmoothed",
     },
 )
