@@ -27,6 +27,10 @@ class Table(Generic[Part]):
         part: type[Part] = getattr(importlib.import_module(f"{self.package}.{module}"), attribute)
         return part
 
+    def name_of(self, part: Part) -> str:
+        entry = f"{type(part).__module__}.{type(part).__name__}".removeprefix(f"{self.package}.")
+        return next(name for name in self.entries if self.entries[name] == entry)
+
     def summary(self, name: str) -> str:
         """The first line of the part's docstring."""
         return (self[name].__doc__ or "").strip().partition("\n")[0]

@@ -35,6 +35,10 @@ class Window:
         if "stack" in self.pool and len(self.pool) > 1:
             raise ValueError("stack cannot be combined with another pool")
 
+    def picked(self, columns: list[str]) -> list[int]:
+        """The numbers of the columns that it keeps."""
+        return [number for number, name in enumerate(columns) if name.startswith(self.columns or "")]
+
     def names(self, columns: list[str]) -> list[str]:
         """Along the last axis of the result."""
         columns = [f"{name}.{pool}" for pool in self.cells for name in columns] or columns

@@ -1,0 +1,50 @@
+"""Cheap features of the whole band, for what speech encoders cannot hear: birds, insects and bats."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from avspot.audio.framed import magnitudes
+from avspot.core.arrays import Array, Floats, Ints
+from avspot.core.extractor import Chunking, Graphs, SoundExtractor, SoundFunction
+
+_HOP_S = 0.01  # also a frame's length, so at any sample rate the bins are 100 Hz apart
+_BIN_HZ = 100
+_EDGES: Ints = np.unique(np.geomspace(1, 1920, 90).round().astype(int))
+_FLOOR_DB = -100.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spectrum(SoundExtractor):
+    """The level of each of 71 bands from 100 Hz to 192 kHz, for each 10 ms, in half decibels."""
+
+    @property
+    def chunking(self) -> Chunking:
+        return Chunking(None, _HOP_S, 400, 1, _HOP_S / 4, _HOP_S / 4)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(_EDGES) - 1,)
+
+    def columns(self) -> list[str]:
+        return [f"{edge * _BIN_HZ}hz" for edge in _EDGES[:-1]]
+
+    def start(self, graphs: Graphs) -> SoundFunction:
+        def extract(samples: Floats, rate_hz: int, rows: int) -> Array:
+            frame = rate_hz // _BIN_HZ
+            # Two frames per row, half a frame apart, so that no click falls between windows.
+            power = np.square(magnitudes(sliding_window_view(samples, frame)[:: frame // 2]))
+            bands = (power[::2] + power[1::2]) @ _bands(frame)
+            decibels = 10 * np.log10(bands + 10 ** (_FLOOR_DB / 10))
+            return np.asarray((2 * (decibels - _FLOOR_DB)).round().clip(0, 255), np.uint8)
+
+        return extract
+
+
+@cache
+def _bands(frame: int) -> Floats:
+    """Sums bins into bands, scaled so that a full-scale sine is near 0 dB."""
+    bins = np.arange(frame // 2 + 1)[:, None]
+    return np.asarray(((bins >= _EDGES[:-1]) & (bins < _EDGES[1:])) * (8 / frame**2), np.float32)

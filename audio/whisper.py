@@ -1,0 +1,56 @@
+"""The default sound features, up to 8 kHz."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from avspot.audio.framed import magnitudes
+from avspot.core.arrays import Array, Floats
+from avspot.core.extractor import Chunking, Graphs, SoundExtractor, SoundFunction
+from avspot.core.network import Network
+from avspot.core.weights import Weights, stored_graph
+
+WEIGHTS = Weights("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af")
+_RATE_HZ, _FRAME, _HOP = 16_000, 400, 160
+_LAYERS, _WIDTH = (1, 2, 3, 4), 384
+_ROW_S = 0.04
+_STEP_ROWS, _CHUNK_ROWS = 10, 100
+_MARGIN_S = 0.0175  # the two convolutions and a frame reach this far beyond a row
+
+
+@dataclass(frozen=True, kw_only=True)
+class Whisper(SoundExtractor):
+    """The four layers of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.4 s ahead."""
+
+    @property
+    def chunking(self) -> Chunking:
+        # One step before each chunk gives its first rows something to attend to.
+        return Chunking(_RATE_HZ, _ROW_S, _CHUNK_ROWS, _STEP_ROWS, _STEP_ROWS * _ROW_S + _MARGIN_S, _MARGIN_S + 0.01)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(_LAYERS) * _WIDTH,)
+
+    def columns(self) -> list[str]:
+        return [f"layer{layer}.{unit}" for layer in _LAYERS for unit in range(_WIDTH)]
+
+    def graphs(self) -> Graphs:
+        def made() -> bytes:
+            weights = WEIGHTS.load()
+            from avspot.audio.whisper_network import encoder
+            from avspot.core.keras_export import to_onnx
+
+            tokens = 2 * (_CHUNK_ROWS + _STEP_ROWS)
+            return to_onnx(encoder(weights, layers=_LAYERS, tokens=tokens, step_tokens=2 * _STEP_ROWS))
+
+        return {"encoder": stored_graph(f"whisper-tiny-{self.revision}", made)}
+
+    def start(self, graphs: Graphs) -> SoundFunction:
+        encoder = Network(graphs["encoder"])
+
+        def extract(samples: Floats, rate_hz: int, rows: int) -> Array:
+            frames = sliding_window_view(samples, _FRAME)[::_HOP]
+            return encoder(np.square(magnitudes(frames), dtype=np.float32))[_STEP_ROWS:]
+
+        return extract

@@ -1,0 +1,87 @@
+"""The default classifier for things that fill only part of the picture."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import scipy.optimize
+
+from avspot.core.arrays import Array, Floats, Mask
+from avspot.core.errors import AvspotError
+from avspot.core.options import Count, Positive
+from avspot.fusion.classifier import Classifier, Examples
+from avspot.fusion.classifiers.graph import graph_of
+from avspot.fusion.odds import probability
+
+_GRAPH = """
+cells ({kind}[N, C, D] windows) => (float[N, L] scores, float[N, C, L] places) {{
+    features = Cast<to = 1>(windows)
+    weighted = MatMul(features, weights)
+    places = Add(weighted, offsets)
+    best, where = TopK<axis = 1>(places, top)
+    scores = ReduceMean<axes = [1], keepdims = 0>(best)
+}}
+"""
+_ROUNDS = 4
+_BATCH = 16  # frames whose cells fit the processor's cache as floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cells(Classifier):
+    """One linear scorer for every cell of the picture; a frame scores the mean of its `top` cells."""
+
+    max_examples: ClassVar[int] = 2400
+    takes_bytes: ClassVar[bool] = True
+
+    top: Count = 3
+    penalty: Positive = 0.15
+
+    def fit(self, examples: Examples) -> bytes:
+        values, known, truth = examples.values, examples.truth >= 0, examples.truth == 1
+        if values.ndim != 3:
+            raise AvspotError(f"the cells classifier needs windows of shape (cells, features), not {values.shape[1:]}")
+        top, frames = min(self.top, values.shape[1]), np.arange(len(values))[:, None]
+        unit = float(np.sqrt(np.square(values[:: len(values) // 64 + 1], dtype=np.float32).mean())) or 1.0
+        whole = values.mean(1, dtype=np.float32) * np.float32(2 / unit)
+        rounds = [[self._logistic(whole[k], y[k]) for k, y in zip(known.T, truth.T, strict=True)]]
+        # Each round picks the cells that now score best and learns from those. The last round's picks from negative
+        # frames stay in, or the scorer would swing between two kinds of mistake.
+        earlier = [whole[:0]] * truth.shape[1]
+        for _ in range(_ROUNDS):
+            places = _scored(values, np.array(rounds[-1]).T[:-1])
+            rounds.append([])
+            for label, (k, y) in enumerate(zip(known.T, truth.T, strict=True)):
+                best = np.argpartition(-places[:, :, label], top - 1)[:, :top]
+                picks = values[frames, best].mean(1, dtype=np.float32) / np.float32(unit)
+                targets = np.append(y[k], np.zeros(len(earlier[label]), bool))
+                rounds[-1].append(self._logistic(np.r_[picks[k], earlier[label]], targets, rounds[-2][label]))
+                earlier[label] = picks[k & ~y]
+        fitted = np.mean(rounds[-2:], axis=0, dtype=np.float32).T
+        return graph_of(
+            _GRAPH.format(kind="float" if values.dtype == np.float32 else values.dtype.name),
+            weights=fitted[:-1] / np.float32(unit),
+            offsets=fitted[-1],
+            top=np.array([top], np.int64),
+        )
+
+    def _logistic(self, values: Floats, truth: Mask, start: Floats | None = None) -> Floats:
+        """Weights and, last, an offset. Both classes count alike."""
+        balance = np.where(truth, 0.5 / truth.sum(), 0.5 / (~truth).sum()).astype(np.float32)
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            weights = point[:-1].astype(np.float32)
+            odds = values @ weights + np.float32(point[-1])
+            errors = balance * (probability(odds) - truth)
+            value = balance @ (np.logaddexp(0, odds) - truth * odds) + self.penalty / 2 * weights @ weights
+            return float(value), np.append(errors @ values + self.penalty * weights, errors.sum()).astype(float)
+
+        start = np.zeros(values.shape[1] + 1) if start is None else start
+        fitted = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 20})
+        return np.asarray(fitted.x, np.float32)
+
+
+def _scored(values: Array, weights: Floats) -> Floats:
+    """Shape (frames, cells, labels)."""
+    batches = (values[first : first + _BATCH] for first in range(0, len(values), _BATCH))
+    scores = [batch.reshape(-1, len(weights)).astype(np.float32) @ weights for batch in batches]
+    return np.concatenate(scores).reshape(*values.shape[:2], -1)

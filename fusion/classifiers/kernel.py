@@ -1,0 +1,99 @@
+"""The default classifier for sound and for whole scenes."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import scipy.linalg
+
+from avspot.core.arrays import Floats
+from avspot.core.options import Count, Positive
+from avspot.fusion.classifier import Classifier, Examples
+from avspot.fusion.classifiers.graph import graph_of
+
+_GRAPH = """
+kernel (float[{shape}] windows) => (float[N, L] scores) {{
+    flat = Flatten(windows)
+    centred = Sub(flat, mean)
+    scaled = Mul(centred, scale)
+    length = ReduceL2<axes = [1]>(scaled)
+    safe_length = Add(length, tiny)
+    projected = MatMul(scaled, basis)
+    direction = Div(projected, safe_length)
+    likeness = MatMul(direction, examples)
+    closeness = Exp(likeness)
+    fitted = MatMul(closeness, weights)
+    nearest = ReduceMax<axes = [1]>(likeness)
+    rise = Mul(nearest, gate_slope)
+    gate = HardSigmoid<alpha = 1.0, beta = -1.0>(rise)
+    ceiling = Mul(gate, fitted)
+    scores = Min(fitted, ceiling)
+}}
+"""
+_FAMILIAR_QUANTILE = 0.02
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernel(Classifier):
+    """Kernel ridge regression on the angle between windows. What resembles no training window scores as absent."""
+
+    max_examples: ClassVar[int] = 4000
+
+    sharpness: Positive = 1.5
+    penalty: Positive = 0.1
+    components: Count = 384
+    standardise: bool = True
+
+    def fit(self, examples: Examples) -> bytes:
+        values = examples.values.reshape(len(examples.values), -1)
+        mean, deviation = values.mean(0), values.std(0)
+        varies = deviation > 1e-6 * max(deviation.max(), 1e-6)
+        typical = np.median(deviation[varies]) if varies.any() else np.float32(1)
+        scale = varies / (np.maximum(deviation, typical / 3) if self.standardise else typical)
+        unit = (values - mean) * scale
+        unit /= np.linalg.norm(unit, axis=1, keepdims=True) + np.float32(1e-6)
+        basis = _main_directions(unit, self.components).astype(np.float16)
+        points = (unit @ basis.astype(np.float32) * np.float32(self.sharpness**0.5)).astype(np.float16)
+        likeness = points.astype(np.float32) @ points.T.astype(np.float32)
+        familiar = _familiar_likeness(likeness, examples)
+        closeness = np.exp(likeness - np.float32(self.sharpness), out=likeness)
+        return graph_of(
+            _GRAPH.format(shape=", ".join(map(str, ("N", *examples.values.shape[1:])))),
+            mean=mean,
+            scale=scale.astype(np.float32),
+            tiny=1e-6,
+            basis=basis * np.float16(self.sharpness**0.5),
+            examples=points.T,
+            weights=self._solved(closeness, examples) * np.float32(np.exp(-self.sharpness)),
+            gate_slope=2 / familiar,
+        )
+
+    def _solved(self, closeness: Floats, examples: Examples) -> Floats:
+        """Labels that are known for the same examples share one factorisation."""
+        weights = np.zeros(examples.truth.shape, np.float32)
+        patterns, shared = np.unique(examples.truth >= 0, axis=1, return_inverse=True)
+        for number, known in enumerate(patterns.T):
+            system, cells = (
+                closeness[known][:, known] if not known.all() else closeness.copy(),
+                np.ix_(known, shared == number),
+            )
+            system.flat[:: len(system) + 1] += self.penalty
+            factor = scipy.linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
+            weights[cells] = scipy.linalg.cho_solve(factor, examples.truth[cells].astype(np.float32))
+        return weights
+
+
+def _main_directions(unit: Floats, count: int) -> Floats:
+    """An orthonormal basis near the leading principal components: one power iteration from a spread of examples."""
+    if unit.shape[1] <= count:
+        return np.eye(unit.shape[1], dtype=np.float32)
+    start = unit[np.unique(np.linspace(0, len(unit) - 1, count).astype(int))]
+    return np.asarray(scipy.linalg.qr(unit.T @ (unit @ start.T), mode="economic", check_finite=False)[0])
+
+
+def _familiar_likeness(likeness: Floats, examples: Examples) -> float:
+    """Nearly all positive examples are at least this much like some example from elsewhere."""
+    positive = np.flatnonzero((examples.truth == 1).any(1))
+    origin = examples.groups if len(np.unique(examples.groups[positive])) > 1 else examples.bags
+    nearest = likeness[positive].max(1, where=origin[positive, None] != origin, initial=0)
+    return max(0.9 * float(np.quantile(nearest, _FAMILIAR_QUANTILE)), 1e-3)

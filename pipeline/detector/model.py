@@ -1,0 +1,97 @@
+"""A trained detector, as plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from avspot.core.extractor import Extractor, Graphs
+from avspot.core.scores import Modality
+from avspot.core.table import to_frame
+from avspot.fusion.events import Decision
+from avspot.fusion.fuser import Fuser
+from avspot.fusion.rules.rule import Rule
+from avspot.fusion.smoothing.smoothing import Smoothing
+from avspot.fusion.windows import Window
+from avspot.pipeline.recipes.recipe import stream_of
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class View:
+    """What a classifier sees: the extractors' rows pooled over a window, whose length and hop are settled."""
+
+    extractors: tuple[Extractor, ...]
+    window: Window
+
+    @property
+    def hop_s(self) -> float:
+        return self.window.hop_s or min(extractor.hop_s for extractor in self.extractors)
+
+    @property
+    def reach_s(self) -> float:
+        """How far beyond a row its window can reach."""
+        seconds = max(self.window.seconds or 0, *(extractor.hop_s for extractor in self.extractors))
+        return max(seconds - self.hop_s, 0) / 2 + min(self.hop_s, *(extractor.hop_s for extractor in self.extractors))
+
+    @property
+    def modality(self) -> Modality:
+        streams = {stream_of(extractor) for extractor in self.extractors}
+        return streams.pop() if len(streams) == 1 else "both"
+
+
+@dataclass(frozen=True)
+class Head:
+    """A branch's fitted classifier, with one output for each of `labels`."""
+
+    branch: str
+    view: View
+    labels: tuple[str, ...]
+    graph: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """How one label did on held-out recordings. Precision, recall and `f1` count time. NaN is 0 out of 0."""
+
+    label: str
+    modality: Modality
+    precision: float
+    recall: float
+    f1: float
+    event_f1: float
+    false_alarms_per_hour: float
+    events: int
+    negative_s: float
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A label's fuser takes one score from each head that has the label, in the order of `heads`."""
+
+    recipe: str
+    labels: tuple[str, ...]
+    hop_s: float
+    decisions: Mapping[str, Decision]
+    figures: tuple[Figure, ...]
+    notes: tuple[str, ...]
+    """What to know before trusting the figures."""
+    closed: bool
+    """Trained on class folders with no background, so that every clip is of some class."""
+    accuracy: float | None
+    """The share of held-out clips named rightly, for a closed detector."""
+    trained_on: tuple[str, ...] = field(repr=False)
+    """The fingerprints of the recordings."""
+    recipe_text: str = field(repr=False)
+    graphs: Mapping[Extractor, Graphs] = field(repr=False)
+    heads: tuple[Head, ...] = field(repr=False)
+    fusers: Mapping[str, Fuser] = field(repr=False)
+    fusion: Rule = field(repr=False)
+    smoothing: Smoothing = field(repr=False)
+    fingerprint: str = ""
+    """Follows the content, and is the same after saving and loading."""
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """The held-out figures."""
+        return to_frame(Figure, self.figures)

@@ -1,0 +1,1 @@
+"""From decoded blocks to rows of features, and the cache that keeps them."""

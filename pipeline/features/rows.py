@@ -1,0 +1,137 @@
+"""Gathers one extractor's frames or samples, and hands out its rows in order."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+
+import numpy as np
+
+from avspot.core.arrays import Array, Floats, Image, Mask
+from avspot.core.blocks import WIDE_BAND_HZ, Frame, Samples, SoundSpec
+from avspot.core.extractor import PictureExtractor, PictureFunction, SoundExtractor, SoundFunction
+from avspot.core.time import TimeGrid
+from avspot.core.track import Track
+
+Submit = Callable[..., Future[Array]]
+Pending = Callable[[], Track]
+"""Waits for rows that are being worked out."""
+
+
+def blank_picture_row(extractor: PictureExtractor, extract: PictureFunction) -> Array:
+    spec = extractor.frames
+    return extract([np.zeros((spec.short_px, spec.long_px, 3), np.uint8)] * (extractor.history + 1))
+
+
+def blank_sound_row(extractor: SoundExtractor, extract: SoundFunction) -> Array:
+    cut = extractor.chunking
+    rate_hz = cut.rate_hz or WIDE_BAND_HZ
+    silence = np.zeros(round((cut.before_s + cut.step_rows * cut.hop_s + cut.after_s) * rate_hz), np.float32)
+    return np.asarray(extract(silence, rate_hz, cut.step_rows)[0])
+
+
+def _track(grid: TimeGrid, parts: list[tuple[int, Array]], valid: Mask, blank: Callable[[], Array]) -> Track:
+    """`parts` are runs of rows, each with its first row's number; they may reach beyond the grid."""
+    like = parts[0][1][0] if parts else blank()
+    values = np.zeros((grid.count, *like.shape), like.dtype)
+    for first, rows in parts:
+        start, stop = max(first, grid.first), min(first + len(rows), grid.stop)
+        values[start - grid.first : stop - grid.first] = rows[start - first : stop - first]
+    return Track(grid, values, valid)
+
+
+class PictureRows:
+    """A frame that stays on screen is worked out once."""
+
+    def __init__(
+        self,
+        extractor: PictureExtractor,
+        extract: PictureFunction,
+        blank: Callable[[], Array],
+        submit: Submit,
+        start_s: float,
+    ) -> None:
+        self.spec, self._history = extractor.frames, extractor.history
+        self._extract, self._blank, self._submit = extract, blank, submit
+        self._done = TimeGrid.covering(extractor.hop_s, 0, start_s=start_s)
+        self._rows: dict[int, Future[Array]] = {}
+        self._last: tuple[int, list[Image], Future[Array]] | None = None
+
+    def push(self, frame: Frame) -> None:
+        images, result = [frame.image] * (self._history + 1), None
+        if self._last and self._last[0] == frame.row - 1 and self._last[1][-1].shape == frame.image.shape:
+            images = [*self._last[1][1:], frame.image]
+            if all(new is old for new, old in zip(images, self._last[1], strict=True)):
+                result = self._last[2]
+        self._rows[frame.row] = result = result or self._submit(self._extract, images)
+        self._last = frame.row, images, result
+
+    def take(self, time_s: float, *, final: bool, eager: bool) -> Pending:
+        hop_s = self._done.hop_s
+        stop = TimeGrid.covering(hop_s, time_s if final else time_s - hop_s / 2).stop
+        self._done = grid = self._done.between(self._done.stop, stop)
+        rows = {row: result for row, result in self._rows.items() if grid.first <= row < grid.stop}
+        self._rows = {row: result for row, result in self._rows.items() if row >= grid.stop}
+        if (
+            final
+            and self._last
+            and self._last[0] == grid.stop - 2 >= grid.first - 1
+            and grid.span.end - hop_s / 2 >= time_s
+        ):
+            rows[grid.stop - 1] = self._last[2]  # the recording ends before this row's centre
+        valid = np.array([row in rows for row in range(grid.first, grid.stop)], bool)
+        return lambda: _track(grid, [(row, result.result()[None]) for row, result in rows.items()], valid, self._blank)
+
+
+class SoundRows:
+    """Cuts sound into the extractor's chunks, which are anchored to the recording's clock."""
+
+    def __init__(
+        self,
+        extractor: SoundExtractor,
+        extract: SoundFunction,
+        blank: Callable[[], Array],
+        submit: Submit,
+        start_s: float,
+    ) -> None:
+        self._cut = extractor.chunking
+        self.spec = SoundSpec(self._cut.rate_hz)
+        self._extract, self._blank, self._submit = extract, blank, submit
+        self._done = TimeGrid.covering(extractor.hop_s, 0, start_s=start_s)
+        self._held: list[Samples] = []
+
+    def push(self, samples: Samples) -> None:
+        self._held.append(samples)
+
+    def take(self, time_s: float, *, final: bool, eager: bool) -> Pending:
+        """`eager` works on a chunk as soon as it has one more step, at the price of redoing the earlier steps."""
+        cut = self._cut
+        unit = cut.step_rows if eager else cut.chunk_rows
+        stop = (
+            TimeGrid.covering(cut.hop_s, time_s).stop
+            if final
+            else self._done.row_at(time_s - cut.after_s) // unit * unit
+        )
+        self._done = grid = self._done.between(self._done.stop, stop)
+        valid, parts = np.zeros(grid.count, bool), []
+        if self._held and grid.count:
+            rate_hz = self._held[0].rate_hz
+            hop, before, after = (round(seconds * rate_hz) for seconds in (cut.hop_s, cut.before_s, cut.after_s))
+            for block in self._held:
+                first, last = block.first // hop, (block.first + len(block.values) - 1) // hop
+                valid[max(first - grid.first, 0) : max(last + 1 - grid.first, 0)] = True
+            for first in range(grid.first // cut.chunk_rows * cut.chunk_rows, grid.stop, cut.chunk_rows):
+                rows = min(cut.chunk_rows, math.ceil((grid.stop - first) / cut.step_rows) * cut.step_rows)
+                if valid[max(first - grid.first, 0) : first + rows - grid.first].any():
+                    samples = self._samples(first * hop - before, (first + rows) * hop + after)
+                    parts.append((first, self._submit(self._extract, samples, rate_hz, rows)))
+            needed = grid.stop // cut.chunk_rows * cut.chunk_rows * hop - before
+            self._held = [block for block in self._held if block.first + len(block.values) > needed]
+        return lambda: _track(grid, [(first, result.result()) for first, result in parts], valid, self._blank)
+
+    def _samples(self, first: int, stop: int) -> Floats:
+        samples = np.zeros(stop - first, np.float32)
+        for block in self._held:
+            start, end = max(first, block.first), min(stop, block.first + len(block.values))
+            if start < end:
+                samples[start - first : end - first] = block.values[start - block.first : end - block.first]
+        return samples

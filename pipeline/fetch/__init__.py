@@ -1,0 +1,1 @@
+"""Fetching weights ahead, for machines with no network."""

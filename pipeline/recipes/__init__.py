@@ -1,0 +1,1 @@
+"""Recipes: the built-in TOML files, and reading them."""

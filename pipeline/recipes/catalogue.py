@@ -1,0 +1,16 @@
+"""The built-in recipes."""
+
+import tomllib
+from pathlib import Path
+
+
+def built_in() -> dict[str, Path]:
+    """Their files by name, the default first."""
+    return {
+        path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"), key=lambda p: (p.stem != "default", p))
+    }
+
+
+def recipes() -> dict[str, str]:
+    """The description of each built-in recipe, by name."""
+    return {name: tomllib.loads(path.read_text(encoding="utf-8"))["description"] for name, path in built_in().items()}

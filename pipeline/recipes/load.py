@@ -1,0 +1,96 @@
+"""Reads and checks a recipe."""
+
+import dataclasses
+import math
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+
+from avspot.core.errors import AvspotError
+from avspot.core.files import StrPath
+from avspot.core.parts import Table
+from avspot.fusion.classifiers.table import CLASSIFIERS
+from avspot.fusion.rules.table import RULES
+from avspot.fusion.smoothing.table import SMOOTHINGS
+from avspot.fusion.windows import Window
+from avspot.pipeline.recipes.catalogue import built_in
+from avspot.pipeline.recipes.recipe import EXTRACTORS, Branch, Recipe
+
+Options = dict[str, Any]
+T = TypeVar("T")
+TABLES: tuple[Table[Any], ...] = (EXTRACTORS, CLASSIFIERS, RULES, SMOOTHINGS)
+
+
+@dataclasses.dataclass
+class _BranchTable:
+    name: str
+    extractors: list[Options | str] = dataclasses.field(default_factory=list)
+    classifier: Options | str = "kernel"
+    window: Options = dataclasses.field(default_factory=dict)
+    events_over_s: float = -math.inf
+    events_up_to_s: float = math.inf
+
+
+@dataclasses.dataclass
+class _RecipeTable:
+    branch: list[Options]
+    description: str = ""
+    fusion: Options | str = "stacked"
+    smoothing: Options | str = "mean"
+
+
+def load_recipe(recipe: Recipe | StrPath) -> Recipe:
+    """A built-in recipe by name, or a TOML file."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    path = built_in().get(str(recipe), Path(recipe))
+    if not path.is_file():
+        raise AvspotError(f"{recipe} is neither a file nor a built-in recipe; those are {', '.join(built_in())}")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        table = _checked(_RecipeTable, tomllib.loads(text), "recipe")
+        branches = tuple(_branch(options, path.parent) for options in table.branch)
+        if len({branch.name for branch in branches}) < max(len(branches), 1):
+            raise AvspotError("a recipe needs at least one [[branch]], and each needs a name of its own")
+        fusion, smoothing = _part(RULES, table.fusion, path.parent), _part(SMOOTHINGS, table.smoothing, path.parent)
+    except (AvspotError, tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise AvspotError(f"{path}: {error}") from error
+    return Recipe(path.stem, table.description, branches, fusion, smoothing, text)
+
+
+def _branch(options: Options, folder: Path) -> Branch:
+    table = _checked(_BranchTable, options, "branch")
+    try:
+        if not (extractors := tuple(_part(EXTRACTORS, entry, folder) for entry in table.extractors)):
+            raise AvspotError("it names no extractors")
+        window, classifier = _checked(Window, table.window, "window"), _part(CLASSIFIERS, table.classifier, folder)
+        if window.cells and any(len(extractor.shape) != 2 for extractor in extractors):
+            raise AvspotError("window: cells needs extractors that give cells, such as mobilenet")
+        if len({extractor.shape[:-1] for extractor in extractors}) > 1 and not window.cells:
+            raise AvspotError("its extractors give rows of different shapes; put them in branches of their own")
+        if window.columns and not all(window.picked(extractor.columns()) for extractor in extractors):
+            raise AvspotError(f"window: an extractor has no column that starts with {' or '.join(window.columns)}")
+    except AvspotError as error:
+        raise AvspotError(f"branch {table.name}: {error}") from error
+    return Branch(table.name, extractors, window, classifier, table.events_over_s, table.events_up_to_s)
+
+
+def _part(table: Table[T], entry: Options | str, folder: Path) -> T:
+    options = {"kind": entry} if isinstance(entry, str) else dict(entry)
+    kind = str(options.pop("kind", ""))
+    if "file" in options:
+        options["file"] = str((folder / str(options["file"])).absolute())
+    return _checked(table[kind], options, f"{table.kind} {kind}")
+
+
+def _checked(kind: type[T], options: Options, where: str) -> T:
+    known = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    if unknown := [name for name in options if name not in known]:
+        raise AvspotError(f"{where}: there is no option {unknown[0]!r}; it has {', '.join(known) or 'none'}")
+    try:
+        return pydantic.TypeAdapter(kind).validate_python(options)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        raise AvspotError(": ".join([where, *map(str, problem["loc"][:1]), problem["msg"]])) from error

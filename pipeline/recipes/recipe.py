@@ -1,0 +1,56 @@
+"""A method, as the parts that it is made of."""
+
+import math
+from dataclasses import dataclass
+
+from avspot.audio.extractors import SOUND_EXTRACTORS
+from avspot.core.extractor import Extractor, PictureExtractor
+from avspot.core.parts import Table
+from avspot.core.scores import Modality
+from avspot.fusion.classifier import Classifier
+from avspot.fusion.rules.rule import Rule
+from avspot.fusion.smoothing.smoothing import Smoothing
+from avspot.fusion.windows import Window
+from avspot.vision.extractors import PICTURE_EXTRACTORS
+
+EXTRACTORS: Table[Extractor] = Table(
+    "extractor",
+    "avspot",
+    {
+        name: f"{table.package.removeprefix('avspot.')}.{entry}"
+        for table in (PICTURE_EXTRACTORS, SOUND_EXTRACTORS)
+        for name, entry in table.entries.items()
+    },
+)
+
+
+def stream_of(extractor: Extractor) -> Modality:
+    return "picture" if isinstance(extractor, PictureExtractor) else "sound"
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One way to score a label. It serves the labels whose usual event is within its bounds."""
+
+    name: str
+    extractors: tuple[Extractor, ...]
+    window: Window
+    classifier: Classifier
+    events_over_s: float = -math.inf
+    events_up_to_s: float = math.inf
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`text` is the TOML that it was read from."""
+
+    name: str
+    description: str
+    branches: tuple[Branch, ...]
+    fusion: Rule
+    smoothing: Smoothing
+    text: str
+
+    @property
+    def extractors(self) -> tuple[Extractor, ...]:
+        return tuple(dict.fromkeys(extractor for branch in self.branches for extractor in branch.extractors))

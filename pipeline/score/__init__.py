@@ -1,0 +1,1 @@
+"""Applying a detector: from features to scores."""

@@ -1,0 +1,35 @@
+"""Runs fitted classifiers over a stream of features."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from avspot.core.arrays import Array
+from avspot.core.network import Network
+from avspot.core.track import Track
+from avspot.pipeline.detector.model import Head
+from avspot.pipeline.features.extraction import Features
+from avspot.pipeline.score.viewing import Sight, Viewer
+
+
+class Heads:
+    def __init__(self, heads: Sequence[Head], viewer: Viewer) -> None:
+        self._heads, self._viewer = heads, viewer
+        self._networks = [Network(head.graph) for head in heads]
+
+    def run(self, batches: Iterable[Features], start_s: float = 0.0) -> Iterator[tuple[list[Track], float | None]]:
+        """For each batch, the next raw scores (rows, labels) of each head, and the batch's `end_s`."""
+        for sights, end_s in self._viewer.sights([head.view for head in self._heads], batches, start_s):
+            yield [self._scored(number, sight) for number, sight in enumerate(sights)], end_s
+
+    def outputs(self, number: int, windows: Array) -> list[Array]:
+        network = self._networks[number]
+        return network.outputs(np.ascontiguousarray(windows, np.float32 if network.takes_floats else None))
+
+    def _scored(self, number: int, sight: Sight) -> Track:
+        scores = np.zeros((sight.grid.count, len(self._heads[number].labels)), np.float32)
+        valid = np.zeros(sight.grid.count, bool)
+        rows, windows = sight.windows()
+        if len(rows):
+            valid[rows], scores[rows] = True, self.outputs(number, windows)[0]
+        return Track(sight.grid, scores, valid)

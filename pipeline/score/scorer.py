@@ -1,0 +1,94 @@
+"""A detector, ready to score recordings and streams."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from avspot.core.arrays import Floats, Image
+from avspot.core.blocks import Block, Frame, FrameSpec, Reached
+from avspot.core.extractor import Extractor
+from avspot.core.scores import Scores, joined_scores
+from avspot.core.time import TimeGrid
+from avspot.core.track import Track
+from avspot.fusion.odds import probability
+from avspot.fusion.sliding import Sliding
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.features.extraction import Extraction, Features, context_s, in_batches, spec_of
+from avspot.pipeline.score.heads import Heads
+from avspot.pipeline.score.viewing import Viewer
+
+
+def with_gaps(track: Track, grid: TimeGrid) -> Floats:
+    """A head's scores on the detector's grid, NaN where there are none."""
+    placed = track.on(grid)
+    return np.where(placed.valid[:, None], placed.values, np.float32("nan"))
+
+
+class Scorer:
+    """Loads the networks once. It keeps no state between recordings, and any thread may use it."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+        self._extraction = Extraction(detector.graphs)
+        self._viewer = Viewer(detector.graphs)
+        self._heads = Heads(detector.heads, self._viewer)
+        self._reach = max(fuser.reach for fuser in detector.fusers.values())
+        self._inputs = {
+            label: [(n, head.labels.index(label)) for n, head in enumerate(detector.heads) if label in head.labels]
+            for label in detector.labels
+        }
+        self.specs = self._extraction.specs
+        self.extractors = tuple(detector.graphs)
+        self.context_s = (self._reach + 1) * detector.hop_s + max(
+            head.view.hop_s + head.view.reach_s + max(map(context_s, head.view.extractors)) for head in detector.heads
+        )
+        """Scores this far inside a range of a recording equal those of the whole recording."""
+
+    def stream(
+        self, blocks: Iterable[Block], *, start_s: float = 0.0, live: bool = False, threads: int = 1
+    ) -> Iterator[Scores]:
+        """Consecutive scores for decoded blocks. `live` gives each row as early as can be, for more work."""
+        return self._scores(self._extraction.run(blocks, start_s=start_s, live=live, threads=threads), start_s)
+
+    def from_features(self, tracks: Mapping[Extractor, Track], duration_s: float) -> Scores:
+        """The scores of a whole recording, from its cached features."""
+        return joined_scores(list(self._scores(in_batches(tracks, duration_s), 0.0)))
+
+    def heat_map(self, image: Image, label: str) -> Floats | None:
+        """The label's probability for each cell of a picture of any size; None if no head scores cells."""
+        import cv2
+
+        fuser = self.detector.fusers[label]
+        for (number, column), slope, offset in zip(self._inputs[label], fuser.slopes, fuser.offsets, strict=True):
+            view = self.detector.heads[number].view
+            extractor = view.extractors[0]
+            if len(extractor.shape) != 2 or view.window.cells or not isinstance(spec := spec_of(extractor), FrameSpec):
+                continue
+            size = (spec.long_px, spec.short_px)[:: -1 if image.shape[0] > image.shape[1] else 1]
+            frame = Frame(spec, 0, np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))
+            [([sight], _)] = self._viewer.sights([view], self._extraction.run([frame, Reached(spec.hop_s)]))
+            _, *places = self._heads.outputs(number, sight.windows()[1])
+            if places:
+                across = round((extractor.shape[0] * size[0] / size[1]) ** 0.5)
+                return probability(slope * places[0][0, :, column] + offset).reshape(-1, across)
+        return None
+
+    def _scores(self, batches: Iterable[Features], start_s: float) -> Iterator[Scores]:
+        hop_s = self.detector.hop_s
+        sliding = Sliding(hop_s, self._reach * hop_s, start_s)
+        for raw, end_s in self._heads.run(batches, start_s):
+            tracks, grid = sliding.push(raw, end_s)
+            if grid.count or end_s is not None:
+                yield self._fused(tracks, grid, end_s)
+
+    def _fused(self, tracks: Sequence[Track], grid: TimeGrid, end_s: float | None) -> Scores:
+        detector = self.detector
+        around = grid.between(grid.first - self._reach, grid.stop + (self._reach if end_s is None else 0))
+        raw, rows = [with_gaps(track, around) for track in tracks], slice(self._reach, self._reach + grid.count)
+        columns = []
+        for label, inputs in self._inputs.items():
+            fuser = detector.fusers[label]
+            smoothed = fuser.smoothed(np.stack([raw[n][:, column] for n, column in inputs], 1), detector.smoothing)
+            columns.append(fuser.probabilities(smoothed[rows], detector.fusion))
+        fused, picture, sound = (np.stack([own[key] for own in columns], 1) for key in ("both", "picture", "sound"))
+        return Scores(grid, detector.labels, fused, picture, sound)

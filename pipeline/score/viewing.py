@@ -1,0 +1,97 @@
+"""Cuts a stream of features into the windows that classifiers see."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from avspot.core.arrays import Array, Floats, Ints, Mask
+from avspot.core.extractor import Extractor, Graphs
+from avspot.core.time import TimeGrid
+from avspot.core.track import Track
+from avspot.fusion.sliding import Sliding
+from avspot.fusion.windows import Window, anchors, pooled
+from avspot.pipeline.detector.model import View
+from avspot.pipeline.features.extraction import Features
+from avspot.pipeline.recipes.recipe import EXTRACTORS
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """The rows of a view that are now ready, and the features around them."""
+
+    view: View
+    tracks: Sequence[Track]
+    grid: TimeGrid
+
+    def windows(self, wanted: Mask | None = None) -> tuple[Ints, Array]:
+        """The indices of the rows, among those wanted, that have all their streams; and what is seen at them."""
+        window, rows = self.view.window, np.arange(self.grid.count) if wanted is None else np.flatnonzero(wanted)
+        centres_s: Floats = self.grid.centres[rows]
+        found = [anchors(track, centres_s, self.grid.hop_s) for track in self.tracks]
+        valid = np.all([has for _, has in found], axis=0)
+        if not valid.any():
+            return rows[:0], np.zeros(0)
+        count = max(track.grid.rows_in(window.seconds or 0) for track in self.tracks)
+        parts = [
+            pooled(track, centres_s[valid], anchor[valid], window, columns=_picked(extractor, window), count=count)
+            for extractor, track, (anchor, _) in zip(self.view.extractors, self.tracks, found, strict=True)
+        ]
+        return rows[valid], np.concatenate(parts, -1) if parts[1:] else parts[0]
+
+
+class Viewer:
+    def __init__(self, graphs: Mapping[Extractor, Graphs]) -> None:
+        self._expanders = {one: expand for one, own in graphs.items() if (expand := one.expander(own))}
+
+    def expanded(self, extractor: Extractor, track: Track) -> Track:
+        """Cached rows as the features that classifiers see."""
+        if extractor not in self._expanders:
+            return track
+        return Track(track.grid, _expanded(self._expanders[extractor], track), track.valid)
+
+    def sights(
+        self, views: Sequence[View], batches: Iterable[Features], start_s: float = 0.0
+    ) -> Iterator[tuple[list[Sight], float | None]]:
+        """For each batch, a sight per view, and the batch's `end_s`."""
+        sliding = [Sliding(view.hop_s, view.reach_s, start_s) for view in views]
+        extractors = {extractor for view in views for extractor in view.extractors}
+        for batch in batches:
+            tracks = {extractor: self.expanded(extractor, batch.tracks[extractor]) for extractor in extractors}
+            blocks = ([tracks[extractor] for extractor in view.extractors] for view in views)
+            sights = [
+                Sight(view, *own.push(inputs, batch.end_s))
+                for view, own, inputs in zip(views, sliding, blocks, strict=True)
+            ]
+            yield sights, batch.end_s
+
+    def columns(self, view: View) -> list[str]:
+        """Names along the last axis of the view's windows."""
+        names = []
+        for extractor in view.extractors:
+            own = extractor.columns()
+            if expand := self._expanders.get(extractor):
+                own = list(map(str, range(expand(np.zeros((1, *extractor.shape), np.int8)).shape[-1])))
+            kind = EXTRACTORS.name_of(extractor)
+            names += view.window.names([f"{kind}.{own[number]}" for number in view.window.picked(own)])
+        return names
+
+
+@cache
+def _picked(extractor: Extractor, window: Window) -> Ints | None:
+    return np.array(window.picked(extractor.columns())) if window.columns else None
+
+
+def _expanded(expand: Callable[[Array], Array], track: Track) -> Array:
+    """A row that repeats the one before it is expanded once."""
+    if not track.valid.any():
+        blank = expand(np.zeros((1, *track.values.shape[1:]), track.values.dtype))
+        return np.zeros((track.grid.count, *blank.shape[1:]), blank.dtype)
+    flat = track.values.reshape(track.grid.count, -1)
+    fresh = np.append(True, (flat[1:] != flat[:-1]).any(1))
+    rows = track.values[fresh]
+    expanded = np.concatenate(
+        [expand(rows[first : first + 4]) for first in range(0, len(rows), 4)]
+    )  # within the CPU's cache
+    return expanded if fresh.all() else expanded[np.cumsum(fresh) - 1]

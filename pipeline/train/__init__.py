@@ -1,0 +1,1 @@
+"""Training a detector, and measuring it on held-out recordings."""

@@ -1,0 +1,143 @@
+"""Fits one label's calibration, smoothing, fusion and thresholds on held-out scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from avspot.core.arrays import Floats, Ints, Mask
+from avspot.core.scores import MODALITIES, Modality
+from avspot.core.time import TimeGrid, runs
+from avspot.fusion.events import Decision
+from avspot.fusion.fuser import Blend, Fuser
+from avspot.fusion.odds import Evidence, fit_logistic, log_odds, probability
+from avspot.pipeline.metrics.ranking import Ranking
+from avspot.pipeline.recipes.recipe import Recipe
+from avspot.pipeline.train.plan import Lengths
+from avspot.pipeline.train.reel import Known
+from avspot.pipeline.train.thresholds import decide
+
+_MOST_ROWS = 6000  # of each class
+_USEFUL, _SKILLED = 1.0, 2.0  # standard errors above chance: to join the fusion, and to decide alone
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """`fuser` has a blend for each modality that could be fitted; those in `weak` must not decide alone."""
+
+    fuser: Fuser
+    decision: Decision
+    weak: frozenset[Modality]
+
+    def alone(self, blend: Blend) -> Decision:
+        return replace(self.decision, threshold=blend.threshold, off=blend.off)
+
+    @property
+    def trusted(self) -> Fuser:
+        first, *others = self.fuser.blends
+        return replace(self.fuser, blends=(first, *(blend for blend in others if blend.modality not in self.weak)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One label's raw scores (reel rows, branches), and how to treat them."""
+
+    raw: Floats
+    modalities: Sequence[Modality]
+    grid: TimeGrid
+    lengths: Lengths
+    recipe: Recipe
+    false_alarms_per_hour: float | None
+
+    def fit(self, known: Known) -> Calibrated | None:
+        """Only the rows that are known here are learnt from. None if they hold too little."""
+        branches = [self._evidence(self.raw[:, [n]], known) for n in range(self.raw.shape[1])]
+        fitted = np.array([own is not None for own in branches])
+        if not fitted.any():
+            return None
+        lines = [fit_logistic(own) if own else (np.zeros(1), 0.0) for own in branches]
+        skill = np.array([_skill(own) if own else -np.inf for own in branches])
+        prior = float(log_odds(float(np.mean(known.rows[known.rows >= 0]))))
+        plain = Fuser(tuple(float(slope[0]) for slope, _ in lines), tuple(offset for _, offset in lines), prior, 0)
+
+        members = self._members(fitted, skill >= _USEFUL)
+        reaches = sorted(
+            {self.grid.rows_in(span_s / 2) for span_s in self.recipe.smoothing.spans_s(self.lengths.usual_s)}
+        )
+        tried = []
+        for reach in reaches:
+            fuser = replace(plain, reach=reach)
+            smoothed = fuser.smoothed(self.raw, self.recipe.smoothing)
+            widest = next(filter(None, (self._blend(*member, smoothed, known) for member in members.items())), None)
+            tried.append((_ranking(widest[1]).average_precision if widest else 0, fuser, smoothed))
+        _, fuser, smoothed = max(tried, key=lambda attempt: attempt[0])
+
+        blends, decisions, skills = [], {}, {}
+        for blend, evidence in filter(None, (self._blend(*member, smoothed, known) for member in members.items())):
+            values = probability(blend.log_odds(smoothed, self.recipe.fusion))
+            own = decide(values, known, self.grid, self.lengths, self.false_alarms_per_hour)
+            blends.append(replace(blend, threshold=own.threshold, off=own.off))
+            decisions[blend.modality], skills[blend.modality] = own, _skill(evidence)
+        if not blends:
+            return None
+        blends.sort(key=lambda blend: (blend.modality != "both", -skills[blend.modality]))
+        weak = frozenset(modality for modality, own in skills.items() if own < _SKILLED)
+        return Calibrated(replace(fuser, blends=tuple(blends)), decisions[blends[0].modality], weak)
+
+    def _members(self, fitted: Mask, useful: Mask) -> dict[Modality, Mask]:
+        """The branches of each blend, the widest first."""
+        members = {}
+        for modality in reversed(MODALITIES):
+            own = fitted & np.array([modality in ("both", stream) for stream in self.modalities])
+            streams = {stream for stream, used in zip(self.modalities, own, strict=True) if used}
+            if streams and (modality != "both" or streams not in ({"picture"}, {"sound"})):
+                members[modality] = own & useful if (own & useful).any() else own
+        return members
+
+    def _blend(
+        self, modality: Modality, members: Mask, smoothed: Floats, known: Known
+    ) -> tuple[Blend, Evidence] | None:
+        if not (evidence := self._evidence(smoothed[:, members], known)):
+            return None
+        weights = np.zeros(len(members))
+        weights[members] = self.recipe.fusion.weights(evidence)
+        blend = Blend(modality, tuple(weights.tolist()))
+        scores = np.zeros((len(evidence.target), len(members)), np.float32)
+        scores[:, members] = evidence.scores
+        fused = evidence.of(blend.log_odds(scores, self.recipe.fusion))
+        slope, offset = fit_logistic(fused)
+        return replace(blend, slope=float(slope[0]), offset=offset), fused
+
+    def _evidence(self, scores: Floats, known: Known) -> Evidence | None:
+        """Targets stop short of 0 and 1 by what so few events can prove, as in Platt's method."""
+        scored = ~np.isnan(scores).any(1)
+        positive, negative = (np.flatnonzero(scored & (known.rows == value)) for value in (1, 0))
+        if not (len(positive) and len(negative)):
+            return None
+        events = len(runs(scored & (known.rows == 1))[0])
+        others = events * len(negative) / len(positive)
+        positive, negative = _thinned(positive), _thinned(negative)
+        counts = len(positive), len(negative)
+        target = np.repeat([(events + 1) / (events + 2), 1 / (others + 2)], counts)
+        return Evidence(
+            scores[np.r_[positive, negative]], target, np.repeat(np.divide([events, others], counts), counts)
+        )
+
+
+def _thinned(rows: Ints) -> Ints:
+    return rows[:: -(-len(rows) // _MOST_ROWS)]
+
+
+def _is_positive(evidence: Evidence) -> Mask:
+    return np.asarray(evidence.target == evidence.target[0])
+
+
+def _ranking(evidence: Evidence) -> Ranking:
+    return Ranking.of(_is_positive(evidence).astype(np.int8), evidence.scores[:, 0])
+
+
+def _skill(evidence: Evidence) -> float:
+    """How many standard errors the area under the ROC curve is above chance. A perfect ranking always counts."""
+    positive, area = _is_positive(evidence), _ranking(evidence).roc_auc
+    error = np.sqrt((1 / evidence.weights[positive].sum() + 1 / evidence.weights[~positive].sum()) / 12)
+    return float((area - 0.5) / min(error, 0.2))

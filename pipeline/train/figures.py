@@ -1,0 +1,78 @@
+"""Nested held-out figures: each fold is scored by heads, fusion and thresholds that were fitted on the others."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from avspot.core.arrays import Floats
+from avspot.core.scores import MODALITIES, Modality, Scores
+from avspot.fusion.events import Decision
+from avspot.pipeline.detector.model import Figure
+from avspot.pipeline.metrics.bounds import Bounds, lengths
+from avspot.pipeline.metrics.counts import Counts
+from avspot.pipeline.score.best import best_label
+from avspot.pipeline.train.calibration import Calibration
+from avspot.pipeline.train.reel import Reel
+from avspot.pipeline.train.thresholds import found
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One label's figures, its fused probability for each row of the reel, and its false alarms."""
+
+    figures: list[Figure]
+    fused: Floats
+    false_alarms: Bounds
+
+
+def measure(label: str, calibration: Calibration, reel: Reel) -> Measured:
+    counts: dict[Modality, Counts] = defaultdict(Counts)
+    fused, alarms, recipe = np.full(reel.grid.count, np.nan, np.float32), [np.zeros((0, 2))], calibration.recipe
+    for train, test in reel.folds:
+        if not (fitted := calibration.fit(train[label])):
+            continue
+        smoothed, tested = fitted.fuser.smoothed(calibration.raw, recipe.smoothing), test[label].rows >= 0
+        deciding = fitted.trusted.probabilities(smoothed, recipe.fusion)["both"]
+        alone = fitted.fuser.probabilities(smoothed, recipe.fusion)
+        fused[tested] = deciding[tested]
+        trials: dict[Modality, tuple[Floats, Decision]] = {
+            blend.modality: (alone[blend.modality], fitted.alone(blend)) for blend in fitted.fuser.blends
+        }
+        for modality, (values, decision) in (trials | {"both": (deciding, fitted.decision)}).items():
+            events = found(decision, decision.stretches(values, reel.grid), reel.grid)
+            counts[modality] += test[label].truth.count(events)
+            if modality == "both":
+                alarms.append(test[label].truth.mistakes(events)[0])
+    if len(streams := set(calibration.modalities)) == 1:
+        counts = {stream: counts[stream] for stream in streams if counts}
+    whole = reel.whole[label].truth
+    totals = len(whole.events), float(lengths(whole.absent).sum())
+    figures = [
+        Figure(
+            label,
+            modality,
+            own.time.precision,
+            own.time.recall,
+            own.time.f1,
+            own.events.f1,
+            own.false_alarms_per_hour,
+            *totals,
+        )
+        for modality in MODALITIES
+        if (own := counts.get(modality))
+    ]
+    return Measured(figures, fused, np.concatenate(alarms))
+
+
+def clip_accuracy(reel: Reel, measured: Mapping[str, Measured]) -> float | None:
+    """For closed classes: the share of held-out clips that get their own label. None unless all were held out."""
+    if not all(own.figures for own in measured.values()):
+        return None
+    fused, right = np.stack([own.fused for own in measured.values()], 1), 0
+    for number, item in enumerate(reel.dataset.items):
+        own = fused[reel.rows_of(number)]
+        best = best_label(Scores(reel.grids[number], tuple(measured), own, own, own), (), {}, closed=True)
+        right += bool(best and best[0] in item.annotation.labels)
+    return right / len(reel.dataset.items)

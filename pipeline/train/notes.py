@@ -1,0 +1,64 @@
+"""What the user should know before trusting a detector's figures."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from avspot.core.progress import clock
+from avspot.pipeline.metrics.bounds import as_bounds, lengths, outside, seconds_within, union
+from avspot.pipeline.metrics.folds import Fold
+from avspot.pipeline.train.calibration import Calibrated
+from avspot.pipeline.train.figures import Measured
+from avspot.pipeline.train.reel import Reel
+
+_ENOUGH_EVENTS = 10
+_ENOUGH_GROUPS = 3
+
+
+def label_notes(
+    label: str, fitted: Calibrated, measured: Measured, reel: Reel, folds: Sequence[Fold], per_hour: float | None
+) -> Iterator[str]:
+    truth = reel.whole[label].truth
+    events, hours = len(truth.events), float(lengths(truth.absent).sum()) / 3600
+    groups = {item.group for item in reel.dataset.items if label in item.annotation.labels}
+    if not measured.figures:
+        yield f"{label}: too little data to hold any out, so its accuracy is unknown. Label more examples."
+        return
+    if events < _ENOUGH_EVENTS:
+        yield f"{label}: too little data to trust these figures: {events} events. Label at least {_ENOUGH_EVENTS}."
+    if any(label in fold.cut_labels for fold in folds):
+        yield f"{label}: tested on other parts of the recordings that it learnt from, so expect less on new ones."
+    elif len(groups) < _ENOUGH_GROUPS:
+        yield f"{label}: it occurs in only {len(groups)} recordings or groups, too few to trust these figures."
+    first, *others = fitted.fuser.blends
+    if first.modality in fitted.weak:
+        yield f"{label}: not clearly better than chance on held-out recordings."
+    elif unskilled := [blend.modality for blend in others if blend.modality in fitted.weak]:
+        yield from (
+            f"{label}: {stream} alone cannot find it; a file with only that gets no score." for stream in unskilled
+        )
+    if per_hour is not None and per_hour * hours < 3:
+        yield (
+            f"{label}: {clock(hours * 3600)} of negative time cannot show {per_hour:g} false alarms per hour, so its "
+            "threshold is an estimate. Add recordings without it, with --negatives."
+        )
+
+
+def unlabelled_stretches(reel: Reel, measured: Mapping[str, Measured]) -> Iterator[str]:
+    """Stretches far longer than the usual pause between labels, in which the held-out detector keeps finding things."""
+    empty = []
+    for item in reel.dataset.items:
+        labelled = as_bounds(s.interval for s in item.annotation.spans if s.label in reel.dataset.labels)
+        empty.append(outside(union(labelled + np.array([0, 1e-3])), item.recording.duration_s))
+    pauses = np.concatenate([lengths(gaps) for gaps in empty])
+    long_s = max(60.0, 10 * float(np.median(pauses))) if len(pauses) else np.inf
+    alarms_s = np.concatenate([own.false_alarms[:, 0] for own in measured.values()])
+    absent = union(*(known.truth.absent for known in reel.whole.values()))
+    for number, (item, gaps) in enumerate(zip(reel.dataset.items, empty, strict=True)):
+        for start, end in gaps[seconds_within(absent, gaps + reel.start_s(number)) >= long_s]:
+            alarms = int(np.sum((alarms_s >= start + reel.start_s(number)) & (alarms_s < end + reel.start_s(number))))
+            if alarms >= 3:
+                yield (
+                    f"{item.recording.path}: {clock(start)} to {clock(end)} has no labels and counts as negative, yet "
+                    f"{alarms} moments in it look like events. If nobody went through it, mark it _ignore."
+                )

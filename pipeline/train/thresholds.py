@@ -1,0 +1,85 @@
+"""Chooses a label's thresholds on held-out probabilities."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from avspot.core.arrays import Floats
+from avspot.core.time import TimeGrid
+from avspot.fusion.events import Decision, Stretches
+from avspot.fusion.odds import log_odds, probability
+from avspot.pipeline.metrics.bounds import Bounds, lengths
+from avspot.pipeline.metrics.ranking import Ranking
+from avspot.pipeline.train.plan import Lengths
+from avspot.pipeline.train.reel import Known
+
+LONGEST_GAP_S = 2.0
+_CANDIDATES = 24
+_TAIL = 20
+_HIGHEST = 1 - 1e-6
+
+
+def found(decision: Decision, stretches: Stretches, grid: TimeGrid) -> Bounds:
+    """The events among the stretches."""
+    return np.stack(stretches[:2], 1)[decision.accepts(stretches, grid)] * grid.hop_s
+
+
+def decide(
+    values: Floats, known: Known, grid: TimeGrid, usual: Lengths, false_alarms_per_hour: float | None
+) -> Decision:
+    """`off` is for the best F1 over time, and the threshold for the best F1 over time and over events.
+
+    Many thresholds often do about equally well. The more events show that, the stricter the one chosen, since
+    recordings never seen hold more that could fool a detector than its training set did.
+    """
+    values = np.where(known.rows >= 0, values, np.nan)
+    off = _best_for_time(Ranking.of(known.rows, values))
+    gap_s = min(usual.usual_s / 4, usual.pause_s / 2, LONGEST_GAP_S)
+    decision = Decision(off, off, round(min(0.3 * usual.short_s, 0.5), 3), round(gap_s, 3))
+    stretches = decision.stretches(values, grid)
+    if not len(stretches[0]):
+        return decision
+    levels = np.linspace(log_odds(off), log_odds(stretches[2].max()), _CANDIDATES, endpoint=False)
+    counts = [known.truth.count(found(decision.at(float(level)), stretches, grid)) for level in probability(levels)]
+    merit = np.nan_to_num([(own.time.f1 + own.events.f1) / 2 for own in counts])
+    good = levels[merit >= merit.max() - 0.003 - 0.03 * (1 - merit.max())]
+    events = len(known.truth.events)
+    strictness = 0.5 + 0.5 * merit.max() * events / (events + 40)
+    decision = decision.at(max(off, float(probability(good[0] + strictness * (good[-1] - good[0])))))
+    if false_alarms_per_hour is None:
+        return decision
+    return replace(
+        decision, threshold=max(decision.threshold, _for_rate(values, known, grid, decision, false_alarms_per_hour))
+    )
+
+
+def _best_for_time(ranking: Ranking) -> float:
+    """The middle of the thresholds that come near the best F1."""
+    scored = np.isfinite(ranking.thresholds)
+    f1 = (2 * ranking.hits / (ranking.hits + ranking.false + ranking.hits.max(initial=0)))[scored]
+    if not len(f1):
+        return 0.5
+    levels, good = log_odds(ranking.thresholds[scored]), np.flatnonzero(f1 >= 0.98 * f1.max())
+    # Any threshold above the next lower score gives the same result.
+    return float(probability((levels[good[0]] + levels[min(good[-1] + 1, len(levels) - 1)]) / 2))
+
+
+def _for_rate(values: Floats, known: Known, grid: TimeGrid, decision: Decision, per_hour: float) -> float:
+    """The threshold that false alarms pass this often. Beyond the data, their peaks thin out exponentially."""
+    allowed = per_hour * float(lengths(known.truth.absent).sum()) / 3600
+    quiet = np.where(known.rows == 0, values, np.nan)
+    if not np.isfinite(quiet).any():
+        return 0.0
+    # Peaks count from a low level, so that there are enough of them to see how fast they thin out.
+    low = min(decision.off, float(np.nanquantile(quiet, 0.9)))
+    peaks = []
+    for level in (decision.off, low):
+        firsts, stops, own = replace(decision, off=level).stretches(values, grid)
+        touched = np.append(0, np.cumsum(known.rows == 1))
+        peaks.append(np.sort(log_odds(own[touched[stops] == touched[firsts]]))[::-1])
+    alarms, tail = peaks[0], peaks[1][: _TAIL + 1]
+    level = float(alarms[int(allowed)]) + 1e-3 if int(allowed) < len(alarms) else -math.inf
+    if len(tail) > 2 and allowed < 1:
+        level = max(level, float(tail[-1] + np.mean(tail[:-1] - tail[-1]) * math.log((len(tail) - 1) / allowed)))
+    return min(float(probability(level)), _HIGHEST)
