@@ -44,5 +44,4 @@ class Downmix:
             slide = np.linspace(1, 0, self.window // 4, dtype=np.float32)
             mono[:, : len(slide)] += slide * np.einsum("cw,cws->ws", earlier - weights, windows[..., : len(slide)])
             self._last = None if (weights[:, -1] == 0.5).all() else weights[:, -1:]
-        mono = mono.reshape(-1)[before : before + length]
-        return mono
+        return np.ravel(mono)[before : before + length]

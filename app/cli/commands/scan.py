@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from avspot.cli.scan_options import Formats, NameTime, Thresholds, print_summary, thresholds
+
+PANEL = "Scan"
+
+
+def command(
+    detector: Annotated[Path, typer.Argument(help="A file made by `avspot train`.")],
+    paths: Annotated[list[Path], typer.Argument(help="Recordings, or folders to search.", readable=False)],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
+    formats: Formats = None,
+    threshold: Thresholds = None,
+    name_time: NameTime = None,
+    jobs: Annotated[int | None, typer.Option(help="How many cores to use. By default, all.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
+    timeout: Annotated[float, typer.Option(help="Seconds without progress after which a file fails.")] = 120,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace another detector's results.")] = False,
+) -> None:
+    """Find a detector's labels in recordings. Run it again to resume, or to add new files."""
+    from avspot.pipeline.scan.job import scan
+
+    done = scan(
+        detector,
+        paths,
+        output,
+        formats=formats or (),
+        threshold=thresholds(threshold),
+        name_time=name_time,
+        jobs=jobs,
+        cluster=cluster,
+        timeout_s=timeout,
+        overwrite=overwrite,
+    )
+    if done.strays:
+        print(f"Passed over {done.strays} files that are not recordings")
+    print_summary(done)
+    if any(file.status != "ok" for file in done.files):
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Cutting a label's events out of the recordings."""

@@ -1,0 +1,1 @@
+"""Writing the results of a scan for other tools."""

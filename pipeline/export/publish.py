@@ -1,0 +1,68 @@
+"""Brings the files in a scan folder up to date with its database."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from avspot.core.files import replacing
+from avspot.core.progress import progress
+from avspot.pipeline.export.exporter import FileExporter, ScanExporter
+from avspot.pipeline.export.formats.table import ALWAYS, EXPORTERS
+from avspot.pipeline.scan.results import Results
+from avspot.pipeline.scan.store import RECORDINGS, Store
+
+log = logging.getLogger(__name__)
+
+
+def whole_scan_exports(formats: Iterable[str]) -> list[str]:
+    """The names of the files that these formats, and those always written, put at the top of the folder."""
+    return [kind.name for name in (*ALWAYS, *formats) if issubclass(kind := EXPORTERS[name], ScanExporter)]
+
+
+def publish(store: Store, *, overwrite: bool) -> Results:
+    store.commit()
+    results = store.results()
+    exporters = [EXPORTERS[name]() for name in (*ALWAYS, *store.settings.formats)]
+    for exporter in exporters:
+        if isinstance(exporter, ScanExporter):
+            with replacing(store.folder / exporter.name) as partial:
+                exporter.write(partial, results)
+    _publish_per_file(store, results, [e for e in exporters if isinstance(e, FileExporter)], overwrite)
+    return results
+
+
+def _written_ns(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+def _publish_per_file(store: Store, results: Results, exporters: list[FileExporter], overwrite: bool) -> None:
+    """Write what is missing or out of date, and remove what no longer has a result. A person's edits are spared."""
+    noted = store.exports()
+    wanted = {f"{RECORDINGS}/{f.name}{e.suffix}": (e, f) for f in results.files if f.recording for e in exporters}
+    due = []
+    for name in wanted | noted:
+        now_ns, (then_ns, stale) = _written_ns(store.folder / name), noted.get(name, (0, True))
+        if now_ns is not None and then_ns not in (None, now_ns):
+            if not overwrite:
+                if stale and name in wanted:
+                    log.warning("%s was edited, so it stays as it is; --overwrite replaces it", store.folder / name)
+                continue
+            stale = True
+        if name not in wanted:
+            (store.folder / name).unlink(missing_ok=True)
+            store.forget_export(name)
+        elif stale or now_ns is None:
+            store.note_export(name, wanted[name][1].path, None)
+            due.append(name)
+    store.commit()
+    with progress("Exporting", len(due)) as advance:
+        for name in due:
+            exporter, file = wanted[name]
+            with replacing(store.folder / name) as partial:
+                exporter.write(partial, results, file)
+            store.note_export(name, file.path, _written_ns(store.folder / name))
+            store.commit(when_due=True)
+            advance(1)

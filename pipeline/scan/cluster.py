@@ -1,0 +1,71 @@
+"""Runs a scan's tasks on Dask. Each Dask thread drives a worker process, so crashes and hangs stay outside Dask."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+
+from avspot.core.errors import AvspotError
+from avspot.pipeline.scan.schedule import Runner
+from avspot.pipeline.scan.task import Failed, Outcome, Setup, Task
+from avspot.pipeline.scan.workers import Report, Workers
+
+log = logging.getLogger(__name__)
+
+_CONNECT_S = 10
+_by_scan: dict[str, Workers] = {}
+_lock = threading.Lock()
+
+
+def _run(scan: str, setup: Setup, task: Task) -> Outcome:
+    with _lock:
+        workers = _by_scan.setdefault(scan, Workers(setup))
+    return workers.run(task)
+
+
+def _close(scan: str) -> None:
+    if workers := _by_scan.pop(scan, None):
+        workers.close()
+
+
+@contextmanager
+def on_cluster(address: str, setup: Setup) -> Iterator[Runner]:
+    """The cluster's machines must see the detector and the recordings at the same paths as this one."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise AvspotError("--cluster needs Dask: pip install 'avspot[cluster]'") from error
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise AvspotError(f"no Dask scheduler answers at {address}: {error}") from error
+    scan = uuid.uuid4().hex
+
+    def submit(task: Task, _: Report) -> Future[Outcome]:
+        outcome: Future[Outcome] = Future()
+
+        def done(remote: Future[Outcome]) -> None:
+            try:
+                outcome.set_result(remote.result())
+            except KilledWorker:
+                outcome.set_result(Failed("each cluster worker that took it died"))
+            except BaseException as error:  # cancellation is no Exception
+                outcome.set_exception(AvspotError(f"the cluster at {address} stopped the scan: {error}"))
+
+        client.submit(_run, scan, setup, task, pure=False).add_done_callback(done)
+        return outcome
+
+    def slots() -> int:
+        return max(1, int(client.scheduler_info(0).get("total_threads", 1)))
+
+    with client:
+        if not client.nthreads():
+            log.info("Waiting for workers to join %s", address)
+        try:
+            yield Runner(submit, slots, cores=1)
+        finally:
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(_close, scan, on_error="ignore")

@@ -1,0 +1,92 @@
+"""Turns a file's scores into its events and its row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from avspot.core.event import Event
+from avspot.core.files import replacing
+from avspot.core.scores import Scores
+from avspot.core.time import Interval
+from avspot.fusion.events import find_events
+from avspot.pipeline.media.damage import Damage
+from avspot.pipeline.scan.names import short_hash
+from avspot.pipeline.scan.packing import unpacked
+from avspot.pipeline.scan.results import FileResult
+from avspot.pipeline.scan.schedule import Pieces
+from avspot.pipeline.scan.store import THUMBNAILS, Settings, Store
+from avspot.pipeline.scan.task import Failed, Scored
+from avspot.pipeline.score.best import best_label
+
+AGAIN = ""
+"""The stamp of a file that the next run must scan again."""
+
+
+def decided(file: FileResult, scores: Scores, settings: Settings) -> FileResult:
+    """Events always come from the scores as kept, so that an export gives what the scan gave."""
+    decisions, end_s = settings.decisions, round(file.duration_s, 3)
+    found = sorted(find_events(scores, decisions))
+    events = tuple(
+        Event(Interval(round(e.interval.start, 3), min(round(e.interval.end, 3), end_s)), e.label, round(e.score, 6))
+        for e in found
+        if e.interval.start < end_s
+    )
+    label, score = best_label(scores, events, decisions, closed=settings.closed) or ("", None)
+    return replace(file, events=events, label=label, score=score and round(score, 6))
+
+
+def keep(store: Store, pieces: Pieces, name: str, stamp: str) -> FileResult:
+    """Join a file's pieces, and store the result."""
+    path, settings = pieces[0][0].path, store.settings
+    scored: list[Scored] = []
+    failures: list[str] = []
+    damage, duration_s = Damage(), 0.0
+    for task, outcome in pieces:
+        if isinstance(outcome, Failed):
+            duration_s = task.end_s or (task.recording.duration_s if task.recording else 0)
+            damage.add(outcome.cause, task.start_s, duration_s)
+            failures.append(outcome.cause)
+            continue
+        scored.append(outcome)
+        duration_s = outcome.reached_s
+        for cause, spans in outcome.damage.items():
+            for span in spans:
+                damage.add(cause, span.start, span.end)
+        if task.end_s and duration_s <= task.end_s:  # the file is shorter than it said
+            break
+    if not scored:
+        store.put(file := FileResult(path, name, "failed", failures[0]), AGAIN, [])
+        return file
+
+    chunks = [chunk for piece in scored for chunk in piece.packed_scores]
+    scores = unpacked(chunks, settings.hop_s, settings.labels, duration_s)
+    rows = np.isfinite(scores.fused).sum(0).tolist()
+    scored_s = {k: round(min(n * settings.hop_s, duration_s), 3) for k, n in zip(settings.labels, rows, strict=True)}
+    notes = damage.problems
+    if unscored := [label for label, seconds in scored_s.items() if not seconds]:
+        notes.append(f"unscored, for want of the picture or sound that it takes: {', '.join(unscored)}")
+    file = FileResult(
+        path,
+        name,
+        "damaged" if damage.problems else "ok",
+        "; ".join(notes),
+        replace(scored[0].recording, duration_s=duration_s),
+        missing=tuple(damage.missing),
+        scored_s=scored_s,
+        thumbnails=_save_thumbnails(store, scored),
+    )
+    file = decided(file, scores, settings)
+    store.put(file, AGAIN if failures or damage.may_pass else stamp, chunks)
+    return file
+
+
+def _save_thumbnails(store: Store, pieces: list[Scored]) -> dict[str, list[float]]:
+    strips = {}
+    for number, piece in enumerate(pieces):
+        if piece.thumbnails:
+            key = short_hash(piece.recording.path)
+            name = f"{THUMBNAILS}/{key[:2]}/{key}-{number}.jpg"
+            with replacing(store.folder / name) as partial:
+                partial.write_bytes(piece.thumbnails)
+            strips[name] = piece.thumbnail_times_s
+    return strips
