@@ -142,7 +142,7 @@ def _cover_art(folder):
 
 def _with_nan(times_s):
     values = beep(times_s)
-    values[::997], values[5::4001] = np.nan, np.inf
+    values[::24_000], values[(times_s > 1) & (times_s < 1.1)], values[48::48_000] = np.nan, np.nan, np.inf
     return values
 
 
@@ -154,7 +154,7 @@ def _silence(times_s):
     return np.zeros(len(times_s))
 
 
-_BRIEF = (0.0, 0.12)
+_BRIEF = (0.0, 0.8)
 
 AWKWARD = {
     "plain": _kind(),
@@ -195,7 +195,7 @@ AWKWARD = {
     "shorter than a window": _kind(
         picture=lambda t: flash(t, _BRIEF),
         sound=lambda t: beep(t, _BRIEF),
-        truth={"flash": _BRIEF, "beep": _BRIEF, "duration_s": 0.12},
+        truth={"flash": _BRIEF, "beep": _BRIEF, "duration_s": 0.8},
     ),
     "timestamp reset": _joined(),
     "timestamp leap": _joined(second_start_s=5000),

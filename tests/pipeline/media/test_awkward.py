@@ -46,7 +46,7 @@ def test_flash_and_beep_are_at_their_true_times(kind, tmp_path):
         frames = [block for block in blocks if isinstance(block, Frame) and block.spec == spec]
         white = [frame.row for frame in frames if frame.image.min() > 200]
         assert (white and (white[0] * spec.hop_s, (white[-1] + 1) * spec.hop_s)) == pytest.approx(
-            truth.flash or [], abs=0.3 if truth.duration_s < 1 else 0.11
+            truth.flash or [], abs=0.11
         )
         for frame in frames:
             height, width, _ = frame.image.shape
