@@ -2,7 +2,9 @@
 
 import logging
 import unicodedata
+import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib import font_manager, ft2font
@@ -12,6 +14,7 @@ from PIL import Image
 log = logging.getLogger(__name__)
 
 _BUNDLED = "DejaVu Sans"
+_WIDEST_PX = 4096
 
 
 def font_families(texts: Iterable[str]) -> list[str]:
@@ -45,7 +48,9 @@ def text_mask(text: str, families: list[str], size_px: float, height_px: int) ->
     """One line as a grey image, white on black. Lines of one size and height share their baseline."""
     text = " ".join(text.split())
     font = font_manager.FontProperties(family=families, size=size_px)
-    width, _, _ = RendererAgg(1, 1, 72).get_text_width_height_descent(text, font, ismath=False)
-    renderer = RendererAgg(int(width) + 4, height_px, 72)
-    renderer.draw_text(renderer.new_gc(), 1, round(height_px / 2 + 0.36 * size_px), text, font, 0)
+    canvas: Any = RendererAgg  # it has no type annotations
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # `font_families` has named what is missing
+        width, _, _ = canvas(1, 1, 72).get_text_width_height_descent(text, font, ismath=False)
+        renderer = canvas(min(int(width) + 4, _WIDEST_PX), height_px, 72)
+        renderer.draw_text(renderer.new_gc(), 1, round(height_px / 2 + 0.36 * size_px), text, font, 0)
     return Image.fromarray(np.asarray(renderer.buffer_rgba())[..., 3].copy())

@@ -12,7 +12,6 @@ from starlette.routing import BaseRoute, Route
 from avspot.core.blocks import Frame, FrameSpec
 from avspot.core.event import Event
 from avspot.core.scores import Scores, joined_scores
-from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.live.notices import Connected, Disconnected, Dropped, Measured, Notice, Started
 from avspot.pipeline.play.follower import FINAL
 from avspot.pipeline.score.scorer import Scorer
@@ -28,8 +27,8 @@ class LivePage:
 
     spec = FrameSpec(1 / 15, 960, 540, keep_shape=True)
 
-    def __init__(self, title: str, detector: Detector, scorer: Scorer) -> None:
-        self._title, self._detector, self._scorer = title, detector, scorer
+    def __init__(self, title: str, scorer: Scorer) -> None:
+        self._title, self._scorer = title, scorer
         self._changed = threading.Condition()
         self._frame: Frame | None = None
         self._scores: deque[Scores] = deque()
@@ -67,6 +66,11 @@ class LivePage:
                 case Dropped():
                     self._dropped_s += notice.seconds
 
+    def close(self) -> None:
+        """Let a request that waits for a frame go."""
+        with self._changed:
+            self._changed.notify_all()
+
     def routes(self) -> list[BaseRoute]:
         return [
             Route("/session", self._session),
@@ -77,7 +81,7 @@ class LivePage:
 
     def _session(self, request: Request) -> Response:
         details = {"title": wire.readable(self._title), "span": _SHOWN_S}
-        return JSONResponse(wire.detector_json(self._detector, self._scorer) | details)
+        return JSONResponse(wire.detector_json(self._scorer) | details)
 
     def _news(self, request: Request) -> Response:
         since = wire.number(request.query_params.get("since"), "since", 0, 2**53)
@@ -103,4 +107,4 @@ class LivePage:
         return wire.picture_response(self._frame.image) if self._frame else Response(status_code=204)
 
     async def _heat(self, request: Request) -> Response:
-        return await wire.heat_response(request, self._detector, self._scorer)
+        return await wire.heat_response(request, self._scorer)

@@ -45,7 +45,7 @@ class Player:
         """Score with another detector from now on."""
         scorer = Scorer(detector) if detector else None
         with self._lock:
-            self._detector, self._scorer = detector, scorer
+            self._scorer = scorer
             followers, self._followers = self._followers, {}
         for follower in followers.values():
             follower.close()
@@ -61,9 +61,9 @@ class Player:
 
     def follower(self, recording: Recording) -> Follower:
         with self._lock:
-            if not (self._detector and self._scorer):
+            if not self._scorer:
                 raise AvspotError("there is no detector yet")
-            follower = self._followers.pop(recording, None) or Follower(recording, self._detector, self._scorer)
+            follower = self._followers.pop(recording, None) or Follower(recording, self._scorer)
             self._followers[recording] = follower
             if len(self._followers) > _FOLLOWERS_KEPT:
                 self._followers.pop(next(iter(self._followers))).close()
@@ -93,7 +93,7 @@ class Player:
 
     def _session(self, request: Request) -> Response:
         recordings = [self._summary(number) for number in range(len(self.recordings))]
-        return JSONResponse(wire.detector_json(self._detector, self._scorer) | {"recordings": recordings})
+        return JSONResponse(wire.detector_json(self._scorer) | {"recordings": recordings})
 
     def _describe(self, request: Request) -> Response:
         truth = self._truth(recording := self.recording(request))
@@ -125,7 +125,7 @@ class Player:
         return wire.picture_response(spectrogram(recording, start_s, end_s, *_TILE_PX))
 
     async def _heat(self, request: Request) -> Response:
-        return await wire.heat_response(request, self._detector, self._scorer)
+        return await wire.heat_response(request, self._scorer)
 
     async def _scores(self, request: Request) -> Response:
         try:

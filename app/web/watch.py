@@ -54,11 +54,12 @@ def watch(
             from avspot.web.monitor import LivePage
             from avspot.web.server import Server, page
 
-            live_page = LivePage(opened.title, model, watcher.scorer)
+            live_page = LivePage(opened.title, watcher.scorer)
             stack.enter_context(Server([*page("watch.js"), *live_page.routes()], port=port)).announce(browser=browser)
+            outputs.append(stack.enter_context(closing(live_page)))
         notices = watcher.notices(stop or threading.Event(), reconnect=reconnect, monitor=live_page)
         for notice in stack.enter_context(closing(notices)):
-            for output in (*outputs, *([live_page] if live_page else [])):
+            for output in outputs:
                 output.send(notice)
             yield notice
 

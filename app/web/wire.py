@@ -16,7 +16,6 @@ from avspot.core.blocks import FrameSpec, SoundSpec
 from avspot.core.errors import AvspotError
 from avspot.core.event import Event
 from avspot.core.scores import Scores
-from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.score.scorer import Scorer
 from avspot.vision.overlay_style import PALETTE
 
@@ -25,10 +24,10 @@ Json = dict[str, Any]
 _MOST_FRAME_BYTES = 4 << 20
 
 
-def detector_json(detector: Detector | None, scorer: Scorer | None) -> Json:
-    if not (detector and scorer):
+def detector_json(scorer: Scorer | None) -> Json:
+    if not scorer:
         return {"labels": [], "streams": [], "hop": 1, "palette": PALETTE}
-    kinds = {type(spec) for spec in scorer.specs}
+    detector, kinds = scorer.detector, {type(spec) for spec in scorer.specs}
     return {
         "labels": [{"name": label, "threshold": detector.decisions[label].threshold} for label in detector.labels],
         "streams": [name for name, kind in (("picture", FrameSpec), ("sound", SoundSpec)) if kind in kinds],
@@ -70,14 +69,14 @@ def number(value: object, name: str, low: float, high: float) -> float:
     raise AvspotError(f"{name} must be a number from {low:g} to {high:g}")
 
 
-async def heat_response(request: Request, detector: Detector | None, scorer: Scorer | None) -> Response:
+async def heat_response(request: Request, scorer: Scorer | None) -> Response:
     """A map or null for each `label` asked for, from the RGBA frame of `width` pixels that the request carries."""
     size = number(request.headers.get("content-length"), "the frame's size", 4, _MOST_FRAME_BYTES)
     width, labels = (
         int(number(request.query_params.get("width"), "width", 1, size)),
         request.query_params.getlist("label"),
     )
-    if size % (4 * width) or not (detector and scorer) or not set(labels) <= set(detector.labels):
+    if size % (4 * width) or not scorer or not set(labels) <= set(scorer.detector.labels):
         raise AvspotError("a heat map needs whole rows of RGBA pixels, and labels that the detector has")
     image = np.frombuffer(await request.body(), np.uint8).reshape(-1, width, 4)[..., :3].copy()
     maps = [await run_in_threadpool(scorer.heat_map, image, label) for label in labels]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import av
 from av.container import InputContainer
 
-from avspot.core.blocks import Block, FrameSpec, SoundSpec, Spec
+from avspot.core.blocks import Block, FrameSpec, Reached, SoundSpec, Spec
 from avspot.core.errors import MediaError
 from avspot.core.time import Interval
 from avspot.pipeline.live.source import Source, reason
@@ -19,6 +19,7 @@ from avspot.pipeline.media.timeline import Packet
 
 _GLANCE_S = 0.1  # how often a wait looks whether it was told to stop
 _USUAL_PACKET_S = 0.02
+_LONGEST_STEP_S = 1.0
 _CLOCK_WINDOW_S = 60.0
 
 
@@ -46,7 +47,8 @@ class Feed:
         self._cut: set[int] = set()
         self._decoder: Decoder | None = None
         self._indices: list[int] = []
-        self._stated_s = 0.0
+        self._skipped: Packet | None = None
+        self._stated_s = self._dropped_to_s = 0.0
         self._ended = self._closed = False
         self._zeros = deque([math.inf], maxlen=2)
         self._zeros_since = time.monotonic()
@@ -68,7 +70,14 @@ class Feed:
         return self._decoder
 
     def __iter__(self) -> Iterator[Block]:
-        return iter(self.decoder)
+        """While packets wait, fewer marks are passed on: scoring in longer steps costs less, and catches up."""
+        due_s = 0.0
+        for block in self.decoder:
+            if isinstance(block, Reached):
+                if self._waiting and block.time_s < due_s and not self.decoder.read_to_the_end:
+                    continue
+                due_s = block.time_s + _LONGEST_STEP_S
+            yield block
 
     @property
     def zero(self) -> float:
@@ -131,8 +140,10 @@ class Feed:
                 else:
                     break
             if resumes := packet.stream_index in self._cut:
-                if packet.stream.type == "video" and not packet.is_keyframe:
-                    return
+                if packet.stream.type == "video":
+                    self._skipped = None if packet.is_keyframe else packet
+                    if self._skipped:
+                        return
                 self._cut.remove(packet.stream_index)
             length_s = float((packet.duration or 0) * (packet.time_base or 0)) or _USUAL_PACKET_S
             self._waiting.append(_Arrival(packet, at, length_s / len(self._indices), resumes))
@@ -144,7 +155,7 @@ class Feed:
             with self._changed:
                 if not self._waiting:
                     if self._ended:
-                        return
+                        break
                     self._changed.wait(_GLANCE_S)
                     continue
                 arrival = self._waiting.popleft()
@@ -154,6 +165,8 @@ class Feed:
                 self._note_gap(arrival.packet)
             yield arrival.packet
             self._note_clock(arrival.at)
+        if skipped := self._skipped:
+            self._note_gap(skipped)
 
     def _note_gap(self, packet: Packet) -> None:
         timeline = self.decoder.timeline
@@ -162,8 +175,9 @@ class Feed:
         gap = Interval(clock.end_s, max(clock.end_s, resumes_s))
         if packet.stream.type == "video":  # or the last frame before the gap would be scored all through it
             timeline.holes[:] = [*timeline.holes[-3:], gap]
-        if packet.stream_index == self._indices[0]:
-            self.dropped.append(gap)
+        if gap.end > self._dropped_to_s:
+            self.dropped.append(Interval(max(gap.start, self._dropped_to_s), gap.end))
+            self._dropped_to_s = gap.end
 
     def _note_clock(self, at: float) -> None:
         if at > self._zeros_since + _CLOCK_WINDOW_S:

@@ -1,6 +1,7 @@
 """Classifies a source as it arrives, through dropped connections, and reports what happens."""
 
 import dataclasses
+import itertools
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -61,23 +62,23 @@ class Watcher:
     ) -> Generator[Notice, None, None]:
         """Until the source ends or `stop` is set. A source that cannot be opened the first time is an error."""
         specs = [*self.scorer.specs, *([monitor.spec] if monitor else [])]
-        failures: int | None = None
+        pauses: Iterator[float] | None = None
         while not stop.is_set():
             with closing(Feed(self._source, specs, self._max_lag_s, stop)) as feed:
                 if connected := feed.connected():
                     self._check_streams(feed)
-                    failures, self._earlier_rows = 0, self._rows
+                    pauses = itertools.chain(_RETRY_S, itertools.repeat(_RETRY_S[-1]))
                     yield from self._follow(feed, monitor)
-                again = failures is not None and reconnect and self._source.reconnects and not feed.complete
-                if feed.error and not (again and isinstance(feed.error, MediaError)):
-                    raise feed.error
-                if stop.is_set() or not again:
-                    return
-                if connected:
-                    reason = str(feed.error or "the stream ended")
-                    yield Disconnected(utc=datetime.now(UTC), time=self._rows * self._detector.hop_s, reason=reason)
-            stop.wait(_RETRY_S[min(failures or 0, len(_RETRY_S) - 1)])
-            failures = (failures or 0) + 1
+            if feed.error and not (pauses and self._source.reconnects and isinstance(feed.error, MediaError)):
+                raise feed.error
+            if stop.is_set() or not (pauses and self._source.reconnects) or feed.complete:
+                return
+            if connected:
+                reason = str(feed.error or "the stream ended")
+                yield Disconnected(utc=datetime.now(UTC), time=self._rows * self._detector.hop_s, reason=reason)
+            if not reconnect:
+                return
+            stop.wait(next(pauses))
 
     def _check_streams(self, feed: Feed) -> None:
         timeline = feed.decoder.timeline
@@ -87,7 +88,7 @@ class Watcher:
             raise MediaError(f"{self._source.title} has no {wanted}, which this detector needs")
 
     def _follow(self, feed: Feed, monitor: Monitor | None) -> Iterator[Notice]:
-        tracker = EventTracker(self._detector.decisions)
+        tracker, self._earlier_rows = EventTracker(self._detector.decisions), self._rows
         earlier_s = self._earlier_rows * self._detector.hop_s
         yield Connected(utc=datetime.now(UTC), time=earlier_s)
         for block in self.scorer.stream(self._shown(feed, monitor), live=True):

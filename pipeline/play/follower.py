@@ -14,7 +14,6 @@ from avspot.core.blocks import Block
 from avspot.core.recording import Recording
 from avspot.core.scores import Scores
 from avspot.core.time import TimeGrid, runs
-from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.score.scorer import Scorer
 
@@ -49,8 +48,9 @@ class Follower:
     as soon as there is time.
     """
 
-    def __init__(self, recording: Recording, detector: Detector, scorer: Scorer) -> None:
-        self._recording, self.detector, self._scorer = recording, detector, scorer
+    def __init__(self, recording: Recording, scorer: Scorer) -> None:
+        self._recording, self._scorer = recording, scorer
+        self.detector = detector = scorer.detector
         self._grid = grid = TimeGrid.covering(detector.hop_s, max(recording.duration_s, detector.hop_s))
         fused, picture, sound = np.full((3, grid.count, len(detector.labels)), np.nan, np.float32)
         self._scores = Scores(grid, detector.labels, fused, picture, sound)

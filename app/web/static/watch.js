@@ -48,7 +48,9 @@ async function followFrames({ picture }) {
   for (;;) {
     const file = await (await request("frame")).blob();
     if (!file.size) continue;
-    picture.getContext("bitmaprenderer").transferFromImageBitmap(await createImageBitmap(file));
+    const frame = await createImageBitmap(file);
+    Object.assign(picture, { width: frame.width, height: frame.height }).getContext("2d").drawImage(frame, 0, 0);
+    frame.close();
     await new Promise(requestAnimationFrame);
   }
 }

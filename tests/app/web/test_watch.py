@@ -1,0 +1,191 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+import avspot
+from avspot.pipeline.live import feed
+from avspot.pipeline.live.source import Source
+from avspot.web.server import Server
+from tests.loopback import answer, http_server, receiver, unanswered_port
+from tests.media import beep, flash, write_media
+from tests.scans import table
+from tests.shows import write_show
+from tests.support import run
+
+PATIENT = ("--max-lag", "inf")
+
+
+@pytest.fixture(scope="module")
+def stream(tmp_path_factory):
+    return write_show(tmp_path_factory.mktemp("stream") / "show.ts", 3)
+
+
+def serving(path, *, then=lambda: None):
+    def handle(request):
+        answer(request)
+        request.wfile.write(path.read_bytes())
+        then()
+
+    return http_server(handle)
+
+
+def lines_of(ran, kind=None):
+    assert ran.status == 0, ran.err
+    return [line for line in map(json.loads, ran.out.splitlines()) if kind in (None, line["type"])]
+
+
+def test_a_stream_on_loopback_gives_the_events_of_a_scan_and_sends_them_on(detector_file, stream, tmp_path):
+    assert run("scan", detector_file, stream, "-o", tmp_path, "--jobs", 1).status == 0
+    scanned = sorted((float(e["start"]), float(e["end"]), e["label"]) for e in table(tmp_path / "events.csv"))
+    with serving(stream) as url, receiver() as (hook, posts):
+        ran = run("watch", detector_file, url, "--no-reconnect", *PATIENT, "--webhook", hook)
+        assert [posts.get(timeout=10)[2] for _ in lines_of(ran)] == lines_of(ran)
+    assert len(scanned) == 6
+    assert sorted((line["start"], line["time"], line["label"]) for line in lines_of(ran, "end")) == scanned
+    assert sorted(line["time"] for line in lines_of(ran, "start")) == [start for start, _, _ in scanned]
+    for line in lines_of(ran):
+        assert abs(datetime.fromisoformat(line["utc"]) - datetime.now(UTC)) < timedelta(minutes=5)
+
+
+def test_it_reconnects_and_time_goes_on(detector_file, stream):
+    seen = []
+    with serving(stream) as url:
+        for notice in avspot.watch(detector_file, url.replace("//", "//me:SECRET@"), max_lag_s=float("inf")):
+            seen.append(notice)
+            if [notice.type for notice in seen].count("start") == 7:
+                break
+    assert [n.type for n in seen if "connected" in n.type] == ["connected", "disconnected", "connected"]
+    starts = [notice.time for notice in seen if notice.type == "start"]
+    assert starts[6] - starts[0] == pytest.approx(12, abs=0.3)
+    assert "SECRET" not in str(seen)
+
+
+def test_a_file_on_a_web_server_is_read_once(detector_file, unseen):
+    def handle(request):
+        answer(request, Content_Length=unseen.stat().st_size)
+        request.wfile.write(unseen.read_bytes())
+
+    with http_server(handle) as url:
+        assert len(lines_of(run("watch", detector_file, url, *PATIENT), "end")) == 6
+
+
+def test_falling_behind_drops_time_says_so_and_leaves_it_unscored(detector_file, tmp_path, monkeypatch):
+    path = write_media(
+        tmp_path / "a.ts", 12, picture=lambda t: flash(t, (0, 99)), sound=beep, fps=10, picture_options={"g": "10"}
+    )
+    data, sent = path.read_bytes(), threading.Event()
+    real_read = feed.Feed._demux
+
+    def demux(self, container):
+        try:
+            real_read(self, container)
+        finally:
+            sent.set()
+
+    def handle(request):
+        answer(request)
+        for first in range(0, len(data), step := len(data) // 60):
+            request.wfile.write(data[first : first + step])
+            time.sleep(0.02)
+
+    monkeypatch.setattr(feed.Feed, "_demux", demux)
+    with http_server(handle) as url:
+        notices = avspot.watch(detector_file, url, max_lag_s=0.3, reconnect=False)
+        assert next(notices).type == "connected"
+        assert sent.wait(30)  # the whole stream was taken in while nothing was classified
+        rest = list(notices)
+    dropped = [notice for notice in rest if notice.type == "dropped"]
+    assert dropped[0].time == 0
+    assert 7 < sum(notice.seconds for notice in dropped) <= 12
+    assert all(notice.time > 7 for notice in rest if notice.type == "start")
+
+
+def test_standard_input_is_read_and_a_signal_ends_the_open_event(detector_file, tmp_path):
+    path = write_media(tmp_path / "a.ts", 6, picture=lambda t: flash(t, (2, 99)), fps=10)
+    command = [sys.executable, "-m", "avspot", "watch", detector_file, "-", *PATIENT]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(path.read_bytes())
+        process.stdin.flush()
+        assert [json.loads(process.stdout.readline())["type"] for _ in range(2)] == ["connected", "start"]
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.stdout.readline())["type"] == "end"
+        assert process.wait(30) == 0
+
+
+def test_rates_are_printed_fall_to_zero_and_reach_brewfather(detector_file, tmp_path, monkeypatch):
+    path = write_media(tmp_path / "a.flac", 36, sound=lambda t: beep(t % 2, (0.8, 1.6)) * (t < 12), rate_hz=16000)
+    with receiver() as (url, posts), unanswered_port(listening=False) as port:
+        monkeypatch.setenv("AVSPOT_BREWFATHER", f"{url}/stream?id=SECRET")
+        dead = ("--webhook", f"http://127.0.0.1:{port}")
+        ran = run("watch", detector_file, path, "--rate", "beep", "--rate-every", 12, *dead)
+    assert [line["per_minute"] for line in lines_of(ran, "rate")][::2] == pytest.approx([30, 0], rel=0.03)
+    assert posts.get_nowait()[2] == {"name": "avspot", "bpm": pytest.approx(30, rel=0.03)}
+    assert posts.empty()
+    assert "webhook address are being lost" in ran.err
+    assert "SECRET" not in ran.err + ran.out
+
+
+def test_the_live_page_shows_picture_label_and_rate(tab, detector_file, tmp_path, monkeypatch):
+    path = write_media(
+        tmp_path / "a.ts",
+        12,
+        picture=lambda t: flash(t, (8, 99)),
+        sound=lambda t: beep(t % 2, (0.8, 1.6)) * (t < 8),
+        fps=10,
+    )
+    urls, done = [], threading.Event()
+    monkeypatch.setattr(Server, "announce", lambda server, browser: urls.append(server.url))
+    with serving(path, then=done.wait) as url:
+        options = {"rates": "beep", "rate_every_s": 1, "max_lag_s": float("inf"), "stop": done}
+        notices = avspot.watch(detector_file, url, show=True, **options)
+        next(notice for notice in notices if notice.type == "start" and notice.label == "flash")
+        tab.goto(urls[0])
+        expect(tab.locator("#chips bdi")).to_have_text(["flash"])
+        expect(tab.locator(".figure strong")).to_have_text("30.0")
+        expect(tab.locator("#log li")).to_have_count(5)
+        expect(tab.locator("#screen canvas").first).to_have_attribute("width", "96")
+        tab.goto("about:blank")
+        done.set()
+        assert list(notices)[-1].type == "end"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nothing.mp4"], "no such file"),
+        (["file:///nothing"], "cannot watch file addresses"),
+        (["camera:/nothing"], "cannot be opened"),
+        (["camera:/nothing", "--rate", "plop"], "no label 'plop'; choose from beep, flash"),
+        (["camera:/nothing", "--max-lag", "0"], "positive number"),
+        (["camera:/nothing", "--input-format", "nothing"], "no input format"),
+        (["camera:/nothing", "--brewfather", "SECRET"], "choose one of beep, flash with --rate"),
+    ],
+)
+def test_bad_usage_is_a_clear_error(detector_file, arguments, message):
+    ran = run("watch", detector_file, *arguments)
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+
+
+def test_a_stream_that_is_down_at_the_start_is_an_error_without_its_password(detector_file):
+    with unanswered_port(listening=False) as port:
+        ran = run("watch", detector_file, f"rtsp://me:SECRET@127.0.0.1:{port}/SECRET")
+    assert ran.status == 2
+    assert f"rtsp://127.0.0.1:{port}: cannot be opened (Connection refused)" in ran.err
+    assert "SECRET" not in ran.err
+
+
+def test_a_playlist_from_the_network_cannot_read_local_files(stream):
+    def handle(request):
+        answer(request)
+        request.wfile.write(f"#EXTM3U\n#EXT-X-TARGETDURATION:12\n#EXTINF:12,\nfile:{stream}\n#EXT-X-ENDLIST\n".encode())
+
+    with http_server(handle) as url, pytest.raises(avspot.AvspotError, match="cannot be opened"):
+        Source.named(f"{url}/list.m3u8").open()
