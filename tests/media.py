@@ -154,8 +154,6 @@ def _silence(times_s):
     return np.zeros(len(times_s))
 
 
-_BRIEF = (0.0, 0.8)
-
 AWKWARD = {
     "plain": _kind(),
     "variable frame rate": _kind(keep_frame=lambda t: t >= 2.8 or round(t * 25) in (0, 3, 4, 31, 50, 51)),
@@ -193,9 +191,9 @@ AWKWARD = {
     "no sound": _kind(sound=None, truth={"beep": None}),
     "no picture": _kind(".flac", picture=None, rate_hz=44100, truth={"flash": None}),
     "shorter than a window": _kind(
-        picture=lambda t: flash(t, _BRIEF),
-        sound=lambda t: beep(t, _BRIEF),
-        truth={"flash": _BRIEF, "beep": _BRIEF, "duration_s": 0.8},
+        picture=lambda t: flash(t, (0.0, 0.8)),
+        sound=lambda t: beep(t, (0.12, 0.92)),
+        truth={"flash": (0.0, 0.8), "beep": (0.12, 0.92), "duration_s": 1.04},
     ),
     "timestamp reset": _joined(),
     "timestamp leap": _joined(second_start_s=5000),

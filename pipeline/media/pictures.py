@@ -18,6 +18,7 @@ _SLACK_S = 0.0006  # Matroska rounds times to milliseconds
 _CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decoding can jump to one without a reset
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
 _AMPLE_BITS_PER_PIXEL = 0.06
+_PLACEHOLDER_BYTES = 12  # MPEG-4 has empty frames, which may be marked as key frames
 _PAUSE_S = 4.0
 _MAX_DEFERRED_BYTES = 64 << 20
 
@@ -90,7 +91,7 @@ class Pictures:
 
     def _judge(self, packet: Packet, time_s: float) -> Iterator[Frame]:
         deferred = self._deferred
-        if deferred and packet.is_keyframe and (self._jumps or not self._started):
+        if deferred and packet.is_keyframe and packet.size > _PLACEHOLDER_BYTES and (self._jumps or not self._started):
             # Frames that follow a key frame but show before it refer to the packets before it.
             latest_s = max(waiting_s for _, waiting_s in deferred)
             if self._next_centre_s(latest_s) >= time_s + (0 if self._selective else 1):

@@ -113,6 +113,6 @@ def promised_s(path: Path, timeline: Timeline) -> float:
     with path.open("rb") as file:
         head = file.read(8)
     size, actual = int.from_bytes(head[4:], "big" if head[:4] == b"FORM" else "little"), path.stat().st_size
-    if head[:4] in (b"RIFF", b"FORM") and actual < size < _UNSET_SIZES:
-        return timeline.duration_s * size / actual
+    if head[:4] in (b"RIFF", b"FORM") and actual < size:
+        return timeline.duration_s * size / actual if size < _UNSET_SIZES else 0.0
     return timeline.stated_s or 0.0

@@ -13,6 +13,7 @@ from avspot.pipeline.media.downmix import Downmix
 from avspot.pipeline.media.timeline import Packet, Timeline
 
 _DRIFT_S = 0.05  # timestamps jitter; sound is moved only when it is further than this from where they put it
+_TAGS = (b"ID3", b"TAG", b"APETAGEX")  # left between the parts of joined MP3 files
 _LOUDEST = 32768.0  # some programs write floats on the scale of 16-bit integers
 
 
@@ -141,7 +142,7 @@ class _Track:
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
-            if self._failed_s is None:
+            if self._failed_s is None and not (packet is not None and bytes(packet).startswith(_TAGS)):
                 self._failed_s = max(time_s, 0)
             return
         for frame in frames:

@@ -130,6 +130,8 @@ class Timeline:
                 if time_s > self.end_s + _HOLE_S and previous and self.end_s and not self.live:
                     self._note_hole(time_s, position - previous)
                 end_s = time_s + ((packet.duration or 0) * stream.tick_s or stream.usual_s)
+                if end_s > time_s + _LEAP_S:  # a garbled frame rate, unless the file says that it is that long
+                    end_s = min(end_s, max(self.stated_s or 0, time_s))
                 if stream.last_s is None or time_s >= stream.last_s:
                     stream.last_s, stream.end_s = time_s, end_s
                 if end_s > self.end_s:

@@ -1,5 +1,6 @@
 """Files that are damaged, are not media, point elsewhere, or are past a limit."""
 
+import itertools
 import os
 import socket
 from fractions import Fraction
@@ -98,6 +99,13 @@ def test_a_name_is_never_taken_for_a_protocol(name, tmp_path, monkeypatch):
     assert probe(write_media(name, 0.5, sound=beep)).duration_s == 0.5
 
 
+def test_joined_mp3_files_are_not_damaged(tmp_path):
+    path = write_media(tmp_path / "a.mp3", 2, sound=beep)
+    path.write_bytes(path.read_bytes() * 2)
+    reader = Reader(probe(path), SPECS)
+    assert (list(reader)[-1].time_s, reader.problems) == (pytest.approx(4, abs=0.1), [])
+
+
 def test_huge_frames_are_refused(tmp_path):
     path = write_media(tmp_path / "a.avi", 0.2, picture=flash, picture_codec="rawvideo")
     size, huge = (np.array(sides, "<i4").tobytes() for sides in ((96, 64), (16000, 16000)))
@@ -112,6 +120,12 @@ def test_huge_durations_are_refused(tmp_path):
     path.write_bytes(path.read_bytes().replace(old, new))
     with pytest.raises(MediaError, match="past the limit of 7 days"):
         probe(path)
+
+
+def test_an_absurd_frame_rate_does_not_make_endless_rows(tmp_path):
+    path = tmp_path / "a.y4m"
+    path.write_bytes(b"YUV4MPEG2 W2 H2 F1:100000000 C444\n" + (b"FRAME\n" + bytes(12)) * 3)
+    assert len(list(itertools.islice(Reader(probe(path, measure=False), SPECS), 1000))) < 1000
 
 
 def test_metadata_and_fingerprint(tmp_path):
