@@ -8,7 +8,7 @@ One clock makes a thousand clips as quick to measure as one long recording. The 
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -113,6 +113,10 @@ class Exam:
             event_labels += [labels.index(event.label) for event in events]
             named[number] = [label == best for label in labels]
         return Answers(table, np.reshape(bounds, (-1, 2)), np.array(event_labels, int), named)
+
+    def unanswered(self) -> Answers:
+        nothing = self.always(False)
+        return replace(nothing, scores=nothing.scores * np.float32("nan"))
 
     def always(self, yes: bool) -> Answers:
         """The answers of a detector that finds every label everywhere, or nothing at all."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from avspot.pipeline.metrics.counts import Counts, Tally
+from avspot.pipeline.metrics.counts import Counts, Tally, ratio
 from avspot.pipeline.metrics.exam import Answers, Exam
 from avspot.pipeline.metrics.ranking import Ranking
 
@@ -65,6 +65,11 @@ def clip_accuracy(sittings: Sequence[Sitting]) -> float:
     """The share of clips named rightly; for a background clip, that is to name nothing."""
     clips = [zip(exam.classes, answers.named, strict=True) for exam, answers in sittings if exam.dataset.clips]
     return mean(np.array_equal(true, named) for pairs in clips for true, named in pairs if true.min() >= 0)
+
+
+def unscored_share(sittings: Sequence[Sitting]) -> float:
+    unscored = sum(int(np.isnan(answers.fused[exam.rows >= 0]).sum()) for exam, answers in sittings)
+    return ratio(unscored, sum(int(np.sum(exam.rows >= 0)) for exam, _ in sittings))
 
 
 def mean(values: Iterable[float]) -> float:

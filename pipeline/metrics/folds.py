@@ -95,6 +95,12 @@ def assemble(
     return folds
 
 
+def learnable(dataset: Dataset) -> tuple[str, ...]:
+    """The labels that are known to hold somewhere, and known not to somewhere else."""
+    amounts = _amounts(dataset).sum(0).reshape(-1, 2)
+    return tuple(dataset.labels[number] for number in np.flatnonzero(amounts.min(1)))
+
+
 def truth_of(item: Labelled, label: str) -> Truth:
     return Truth.of(item.annotation, label, item.recording.duration_s)
 

@@ -38,6 +38,18 @@ def ranking_columns(results: Results) -> list[Column]:
     return _filled(columns, results.ranking)
 
 
+def brief_columns(results: Results) -> list[Column]:
+    """Those of a label's figures that fit a terminal."""
+    counted = "clip_" if results.rank_by == "clip_f1" else ""
+    columns = [Column(counted + name.lower(), name) for name in ("precision", "recall", "F1")]
+    columns += [Column(name, TITLES[name]) for name in ("event_f1", "ap", "roc_auc")]
+    return [
+        *columns,
+        Column("false_alarms_per_hour", "false alarms/h", "{:.1f}"),
+        Column("true_events", "events", "{:.0f}"),
+    ]
+
+
 def label_columns(results: Results) -> dict[str, list[Column]]:
     """By what they count."""
 

@@ -12,7 +12,16 @@ from avspot.core.table import to_frame
 from avspot.pipeline.metrics.bounds import lengths
 from avspot.pipeline.metrics.difference import Difference, difference
 from avspot.pipeline.metrics.exam import Answers, Exam
-from avspot.pipeline.metrics.figures import Figures, Sitting, clip_accuracy, mean, measure, over_labels, over_repeats
+from avspot.pipeline.metrics.figures import (
+    Figures,
+    Sitting,
+    clip_accuracy,
+    mean,
+    measure,
+    over_labels,
+    over_repeats,
+    unscored_share,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -28,7 +37,8 @@ class Standing:
     """One line of a ranking. Figures are means over the labels that occur, but false alarms are summed.
 
     `score` is the figure ranked by, and `spread` its standard deviation over folds. `p_value` compares with the first
-    line. `train_s` is for one fold, once features are cached; `scan_s_per_hour` includes decoding and features.
+    line. `unscored` is the share of known time with no score.
+    `train_s` is for one fold, once features are cached; `scan_s_per_hour` includes decoding and features.
     """
 
     recipe: str
@@ -43,10 +53,15 @@ class Standing:
     ap: float = math.nan
     roc_auc: float = math.nan
     false_alarms_per_hour: float = math.nan
+    unscored: float = math.nan
     shuffled_f1: float = math.nan
     train_s: float = math.nan
     scan_s_per_hour: float = math.nan
     message: str = ""
+
+    @property
+    def was_measured(self) -> bool:
+        return self.status in ("ok", "baseline")
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,16 +140,23 @@ def rank(entries: Sequence[Entry], exams: Sequence[Exam], rank_by: str, *, test_
         tuple(row for _, pooled, _ in measured for row in pooled),
         tuple(row for _, _, folds in measured for row in folds),
         tuple(pairs),
+        cautions=tuple(
+            f"{line.recipe} gave no score for {line.unscored:.0%} of the labelled time, where a stream is missing or a "
+            "label could not be learnt. Events there count as missed."
+            for line in ranking
+            if line.unscored >= 0.01
+        ),
     )
 
 
 def _measured(entry: Entry, exams: Sequence[Exam], rank_by: str) -> tuple[Standing, list[Figures], list[Figures]]:
     name = entry.standing.recipe
-    repeats, accuracies = [], []
+    repeats, accuracies, unscored = [], [], []
     folds: list[Figures] = []
     for _, same in itertools.groupby(exams, lambda exam: exam.repeat):
         sittings = entry.sit(list(same))
         repeats.append(measure(name, sittings))
+        unscored.append(unscored_share(sittings))
         accuracies.append(clip_accuracy(sittings))
         for exam, answers in sittings:
             folds += [replace(row, repeat=exam.repeat, fold=exam.fold) for row in measure(name, [(exam, answers)])]
@@ -144,6 +166,7 @@ def _measured(entry: Entry, exams: Sequence[Exam], rank_by: str) -> tuple[Standi
         entry.standing,
         score=over_labels(pooled, rank_by),
         spread=statistics.stdev(scores) if scores[1:] else math.nan,
+        unscored=mean(unscored),
         clip_accuracy=mean(accuracies),
         false_alarms_per_hour=sum(_or_zero(row.false_alarms_per_hour) for row in pooled),
         **{metric: over_labels(pooled, metric) for metric in TITLES},  # type: ignore[arg-type]

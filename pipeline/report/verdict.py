@@ -1,6 +1,7 @@
 """A ranking's meaning, in a few sentences."""
 
 import math
+from collections.abc import Iterable
 
 from avspot.pipeline.report.results import ALWAYS_YES, TITLES, Results, Standing
 
@@ -44,6 +45,11 @@ def summary(results: Results) -> str:
         return f"None of the labels of {best.recipe} occurs in these recordings. {alarms}"
     title = TITLES[results.rank_by]
     return f"{best.recipe} has {title} {best.score:.2f}, where always saying yes gives {guess.score:.2f}. {alarms}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _named(standing: Standing) -> str:

@@ -1,0 +1,1 @@
+"""Cross-validating recipes against each other."""

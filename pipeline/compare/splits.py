@@ -1,0 +1,115 @@
+"""The ways in which `compare` can hold data out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from avspot.core.errors import AvspotError
+from avspot.core.time import TimeGrid
+from avspot.pipeline.compare.journal import content
+from avspot.pipeline.labels.dataset import Dataset
+from avspot.pipeline.metrics.bounds import as_bounds
+from avspot.pipeline.metrics.exam import Exam
+from avspot.pipeline.metrics.folds import Fold, assemble, folds_from, learnable, make_folds
+from avspot.pipeline.report.verdict import listed
+
+_SHUFFLED_PIECE_S = 1.0
+
+
+@dataclass(frozen=True)
+class Round:
+    """What to train on, and the exam to sit afterwards."""
+
+    train: Dataset
+    exam: Exam
+
+    @cached_property
+    def key(self) -> str:
+        return content(self.train) + content(self.exam.dataset)
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """`k` is the number of folds in one repeat. `cut` labels are tested on recordings that they also train on."""
+
+    rounds: list[Round]
+    k: int
+    method: str
+    cut: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+
+
+def held_out(dataset: Dataset, k: int, repeats: int) -> Split:
+    """Whole groups. A repeat that comes out the same as an earlier one is left out."""
+    _require_learnable(dataset)
+    distinct: dict[frozenset[Dataset], list[Fold]] = {}
+    for seed in range(repeats):
+        folds = make_folds(dataset, k, seed=seed)
+        distinct.setdefault(frozenset(fold.test for fold in folds), folds)
+    groups = len({item.group for item in dataset.items})
+    units = "long blocks" if groups == 1 else "whole recordings" if groups == len(dataset.items) else "whole groups"
+    again = f", repeated {len(distinct)} times" if len(distinct) > 1 else ""
+    cautions = [f"There are too few groups to split them in {repeats} different ways."] * (len(distinct) < repeats)
+    return _split(list(distinct.values()), f"folds of {units}{again}", cautions)
+
+
+def given(dataset: Dataset, paths: Sequence[Path]) -> Split:
+    """Each path is a fold. A group that straddles several goes to the first, since it would leak."""
+    _require_learnable(dataset)
+    first: dict[str, int] = {}
+    homes, moved = [], []
+    for item in dataset.items:
+        inside = [number for number, path in enumerate(paths) if item.recording.path.is_relative_to(path)]
+        if len(inside) != 1:
+            raise AvspotError(
+                f"with --given-folds each PATH is one fold, but {item.recording.path} is in {len(inside)}"
+            )
+        homes.append(first.setdefault(item.group, inside[0]))
+        moved += [item.recording.path] * (homes[-1] != inside[0])
+    if empty := [path for number, path in enumerate(paths) if number not in homes]:
+        raise AvspotError(
+            f"with --given-folds each PATH is one fold, but {empty[0]} has no labelled recording of its own"
+        )
+    if len(paths) < 2:
+        raise AvspotError("with --given-folds each PATH is one fold; name two or more, such as data/fold*")
+    cautions = [f"Moved to the fold of their copies or group: {listed(path.name for path in moved)}."] if moved else []
+    return _split([folds_from(dataset, np.array(homes), len(paths))], "given folds, in the order given", cautions)
+
+
+def shuffled(dataset: Dataset, k: int, *, by_clip: bool) -> Split:
+    """The split that flatters: clips, or single seconds of each recording, dealt out at random."""
+    random = np.random.default_rng(0)
+    homes = random.permutation(len(dataset.items)) % k
+    if by_clip:
+        return _split([folds_from(dataset, homes, k)], "shuffled folds", [])
+    tested = {}
+    for item in dataset.items:
+        grid = TimeGrid.covering(_SHUFFLED_PIECE_S, item.recording.duration_s)
+        dealt = random.permutation(grid.count) % k
+        tested[item.recording.fingerprint] = [as_bounds(grid.intervals(dealt == fold)) for fold in range(k)]
+    return _split([assemble(dataset, homes, k, tested, dataset.labels)], "shuffled folds", [])
+
+
+def _require_learnable(dataset: Dataset) -> None:
+    if not learnable(dataset):
+        raise AvspotError("there is nothing to learn: a label needs both time when it holds and time when it does not")
+
+
+def _split(repeats: list[list[Fold]], method: str, cautions: list[str]) -> Split:
+    if (k := len(repeats[0])) < 2:
+        raise AvspotError("there is too little labelled material to hold any of it out; label more recordings")
+    rounds = [
+        Round(fold.train, Exam(fold.test, str(number), repeat))
+        for repeat, folds in enumerate(repeats, 1)
+        for number, fold in enumerate(folds, 1)
+    ]
+    cut = tuple(sorted({label for folds in repeats for label in folds[0].cut_labels}))
+    if cut:
+        cautions.append(
+            f"Too few recordings have {listed(cut)} to hold whole ones out, so other parts of the same recordings "
+            "were trained on. Expect lower figures on new footage."
+        )
+    return Split(rounds, k, f"Cross-validated on {k} {method}.", cut, tuple(cautions))

@@ -1,0 +1,1 @@
+"""Measuring a saved detector on labelled recordings."""

@@ -1,0 +1,21 @@
+"""What a detector says about a labelled recording, exactly as a scan would."""
+
+import os
+
+from avspot.core.scores import Scores, joined_scores
+from avspot.fusion.events import find_events
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.media.read import Reader
+from avspot.pipeline.metrics.exam import Answer
+from avspot.pipeline.score.best import best_label
+from avspot.pipeline.score.scorer import Scorer
+
+
+def scanned(scorer: Scorer, reader: Reader) -> Scores:
+    return joined_scores(list(scorer.stream(reader, threads=os.cpu_count() or 1)))
+
+
+def answer(detector: Detector, scores: Scores) -> Answer:
+    events = find_events(scores, detector.decisions)
+    best = best_label(scores, events, detector.decisions, closed=detector.closed)
+    return scores, events, best[0] if best else None

@@ -1,0 +1,94 @@
+"""Measure a saved detector on labelled recordings."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from avspot.core.files import Paths, StrPath
+from avspot.core.progress import Advance, progress
+from avspot.pipeline.detector.file import as_detector
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.evaluate.answer import answer, scanned
+from avspot.pipeline.labels.dataset import Dataset, find_labelled
+from avspot.pipeline.media.read import Reader
+from avspot.pipeline.metrics.exam import Answer, Exam
+from avspot.pipeline.report.folder import claim_folder, write_folder
+from avspot.pipeline.report.results import Entry, Results, Standing, default_metric, rank
+from avspot.pipeline.report.verdict import listed, summary
+from avspot.pipeline.score.scorer import Scorer
+
+
+def evaluate(
+    detector: Detector | StrPath,
+    paths: Paths,
+    output: StrPath | None = None,
+    *,
+    annotations: Paths | None = None,
+    label_column: str | None = None,
+    excerpts: bool = True,
+    overwrite: bool = False,
+) -> Results:
+    """Scan labelled recordings, measure the results, and write tables and `report.html` if `output` is given.
+
+    The results' `trained_on` names any of the recordings that the detector learnt from. Without `excerpts`, the page
+    holds no picture or sound from them.
+    """
+    if output is not None:
+        claim_folder(Path(output), overwrite=overwrite)
+    name = "The detector" if isinstance(detector, Detector) else Path(detector).name
+    detector = as_detector(detector)
+    dataset = find_labelled(paths, annotations=annotations, label_column=label_column, spellings=detector.labels)
+    exams = _exams(replace(dataset, labels=detector.labels))
+
+    scorer, total_s = Scorer(detector), sum(item.recording.duration_s for item in dataset.items)
+    problems: list[str] = []
+    started = time.perf_counter()
+    with progress("Scanning", total_s) as advance:
+        answers = {exam.fold: exam.collect(_answers(scorer, exam, problems, advance)) for exam in exams}
+    speed = (time.perf_counter() - started) * 3600 / max(total_s, 1e-3)
+
+    standing = Standing(name, scan_s_per_hour=speed, message=f"recipe {detector.recipe}")
+    entries = [Entry(standing, lambda exam: answers[exam.fold])]
+    results = rank(entries, exams, default_metric(exams), test_to_train=0)
+    known = set(detector.trained_on)
+    seen = tuple(item.recording.path for item in dataset.items if item.recording.fingerprint in known)
+    results = replace(
+        results,
+        method="" if seen else "The detector was trained on none of them.",
+        verdict=summary(results),
+        cautions=(*_cautions(detector, dataset, seen), *results.cautions),
+        trained_on=seen,
+        problems=tuple(problems),
+    )
+    if output is None:
+        return results
+    return write_folder(Path(output), "Evaluation", results, entries, exams, excerpts=excerpts)
+
+
+def _exams(dataset: Dataset) -> list[Exam]:
+    """Each recording is a fold of its own, to show the spread; a single clip would show nothing."""
+    if dataset.clips:
+        return [Exam(dataset, "clips")]
+    return [Exam(replace(dataset, items=(item,)), str(item.recording.path)) for item in dataset.items]
+
+
+def _answers(scorer: Scorer, exam: Exam, problems: list[str], advance: Advance) -> Iterator[Answer]:
+    for recording in (item.recording for item in exam.dataset.items):
+        yield answer(scorer.detector, scanned(scorer, reader := Reader(recording, scorer.specs)))
+        if reader.problems:
+            problems.append(f"{recording.path} is damaged: {'; '.join(reader.problems)}")
+        advance(recording.duration_s)
+
+
+def _cautions(detector: Detector, dataset: Dataset, seen: Sequence[Path]) -> Iterator[str]:
+    if seen:
+        yield (
+            f"The detector was trained on {len(seen)} of these {len(dataset.items)} recordings "
+            f"({listed(path.name for path in seen)}), so the figures flatter it. Leave them out to learn how it will "
+            "do on new footage."
+        )
+    if others := [label for label in dataset.labels if label not in detector.labels]:
+        yield f"The detector does not look for {listed(others)}."
+    if absent := [label for label in detector.labels if label not in dataset.labels]:
+        yield f"These recordings have no {listed(absent)}, for which only false alarms can be counted."

@@ -1,0 +1,1 @@
+"""Writing out the intermediate data: frames, short tracks and the feature table."""

@@ -1,0 +1,54 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+import avspot
+from tests.shows import spans_of, write_labels, write_show
+from tests.support import run
+
+
+def test_figures_are_those_of_a_scan(detector_file, unseen, tmp_path):
+    assert run("scan", detector_file, unseen, "-o", tmp_path / "scan").status == 0
+    with (tmp_path / "scan" / "events.csv").open(encoding="utf-8") as file:
+        found = [(float(row["start"]), float(row["end"])) for row in csv.DictReader(file) if row["label"] == "beep"]
+    hit_s = sum(max(0, min(b, d) - max(a, c)) for a, b in found for c, d in spans_of(3)["beep"])
+
+    ran = run("evaluate", detector_file, unseen, "-o", tmp_path / "out")
+    assert (ran.status, "trained on none" in ran.out) == (0, True)
+    beep = json.loads((tmp_path / "out" / "results.json").read_text())["by_label"][0]
+    assert (beep["label"], beep["event_f1"]) == ("beep", 1)
+    assert beep["recall"] == pytest.approx(hit_s / 2.4, abs=1e-3)
+    assert beep["precision"] == pytest.approx(hit_s / sum(b - a for a, b in found), abs=1e-3)
+    assert run("evaluate", detector_file, unseen, "-o", tmp_path / "out").status == 2
+
+
+def test_a_training_recording_is_recognised_under_another_name(detector_file, labelled, unseen, tmp_path):
+    write_labels(copy := shutil.copy(labelled / "show1.mp4", tmp_path / "new.mp4"), spans_of(1))
+    results = avspot.evaluate(detector_file, [copy, unseen], tmp_path / "out")
+    assert results.trained_on == (copy,)
+    assert "trained on 1 of these 2 recordings (new.mp4)" in results.report.read_text(encoding="utf-8")
+
+
+def test_labels_on_one_side_only_are_named(detector_file, tmp_path):
+    write_labels(write_show(tmp_path / "show.mp4", 3), {"BEEP": spans_of(3)["beep"], "bark": [(1, 2)]})
+    results = avspot.evaluate(avspot.load_detector(detector_file), tmp_path)
+    figures = results.to_frame().query("recipe == 'The detector'").set_index("label")
+    assert figures.false_alarms.to_dict() == {"beep": 0, "flash": 3}
+    assert results.best.event_f1 == 1
+    assert [("bark" in caution, "flash" in caution) for caution in results.cautions] == [(True, False), (False, True)]
+
+
+def test_recordings_with_no_events_give_a_false_alarm_rate(detector_file, tmp_path):
+    write_labels(write_show(tmp_path / "show.mp4", 3), {})
+    results = avspot.evaluate(detector_file, tmp_path, tmp_path / "out")
+    assert results.best.false_alarms_per_hour == pytest.approx(6 * 300, rel=0.01)
+    assert results.verdict.startswith("None of the labels")
+
+
+def test_a_damaged_recording_is_reported(detector_file, tmp_path):
+    path = write_show(tmp_path / "show.mp4", 3)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    ran = run("evaluate", detector_file, path, "-o", tmp_path / "out")
+    assert (ran.status, "is damaged" in ran.out) == (1, True)
