@@ -30,6 +30,8 @@ class Examples:
 class Classifier(ABC):
     max_examples: ClassVar[int] = 8000
     """The most windows that it is given."""
+    thread_safe: ClassVar[bool] = False
+    """Whether several fits can run at once, each on one core."""
     takes_bytes: ClassVar[bool] = False
     """Whether windows that are bytes reach it, and its graph, as bytes. It saves memory."""
 

@@ -9,10 +9,13 @@ DURATION_S = 12.0
 
 def spans_of(number):
     """Each recording has its events at other times."""
-    shift = 0.4 * number
+    order = ("fbfbfb", "bbffbf", "ffbfbb", "bfbbff")[number]
+    starts = np.cumsum(np.roll([1.6, 2.0, 1.6, 1.6, 2.4, 1.6], number)) - 0.8
     return {
-        "flash": [(0.8 + shift, 1.6 + shift), (4.4 + shift, 5.2 + shift), (8.0 + shift, 8.8 + shift)],
-        "beep": [(2.4 + shift, 3.2 + shift), (6.0 + shift, 6.8 + shift), (9.6 + shift, 10.4 + shift)],
+        label: [
+            (round(s, 1), round(s + 0.8, 1)) for s, kind in zip(starts.tolist(), order, strict=True) if kind == label[0]
+        ]
+        for label in ("flash", "beep")
     }
 
 

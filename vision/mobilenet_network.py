@@ -10,6 +10,7 @@ from avspot.vision.square import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 ops = keras.ops
 _MEAN, _DEVIATION = np.array([IMAGENET_MEAN, IMAGENET_DEVIATION], np.float32)
+_GREY = 115.0
 _STAGES = ((1, 1), (2, 2), (3, 2), (4, 2), (2, 1), (3, 2))  # blocks, stride of the first
 _FIRST_HARD_SWISH_STAGE = 3
 _CODED_DEVIATIONS = 9.0
@@ -57,8 +58,11 @@ def _block(weights: dict[str, Array], values: Any, name: str, stride: int, activ
 def trunk(weights: dict[str, Array]) -> Any:
     """From RGB bytes (1, height, width, 3) to the last block's 160 channels, in 8 bits, for each cell of 32 pixels."""
     image = keras.Input((None, None, 3), batch_size=1, dtype="uint8")
-    state = ops.cast(image, "float32") * (1 / (255 * _DEVIATION)) - _MEAN / _DEVIATION
-    state = _hard_swish(_convolution(weights, state, "conv_stem", "bn1", 2))
+    # The rest of the input's normalisation goes into the first convolution, where it costs nothing.
+    stem = weights["conv_stem.weight"] / (255 * _DEVIATION[:, None, None])
+    shift = stem.sum((2, 3)) @ (255 * _MEAN - _GREY)
+    weights = weights | {"conv_stem.weight": stem, "bn1.running_mean": weights["bn1.running_mean"] + shift}
+    state = _hard_swish(_convolution(weights, ops.cast(image, "float32") - _GREY, "conv_stem", "bn1", 2))
     for stage, (blocks, stride) in enumerate(_STAGES):
         activation = _hard_swish if stage >= _FIRST_HARD_SWISH_STAGE else ops.relu
         for block in range(blocks):

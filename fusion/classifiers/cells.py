@@ -31,6 +31,7 @@ class Cells(Classifier):
     """One linear scorer for every cell of the picture; a frame scores the mean of its `top` cells."""
 
     max_examples: ClassVar[int] = 2400
+    thread_safe: ClassVar[bool] = True
     takes_bytes: ClassVar[bool] = True
 
     top: Count = 3

@@ -38,6 +38,7 @@ class Kernel(Classifier):
     """Kernel ridge regression on the angle between windows. What resembles no training window scores as absent."""
 
     max_examples: ClassVar[int] = 4000
+    thread_safe: ClassVar[bool] = True
 
     sharpness: Positive = 1.5
     penalty: Positive = 0.1

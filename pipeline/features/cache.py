@@ -7,14 +7,12 @@ import mmap
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import platformdirs
-from threadpoolctl import threadpool_limits
 
 from avspot.core.blocks import Block, Reached
 from avspot.core.errors import AvspotError
@@ -22,6 +20,7 @@ from avspot.core.extractor import Extractor, Graphs
 from avspot.core.files import replacing
 from avspot.core.progress import Advance, progress
 from avspot.core.recording import Recording
+from avspot.core.threads import check_wanted, cores, in_threads
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
 from avspot.pipeline.features.extraction import Extraction, Features, in_batches
@@ -67,34 +66,21 @@ class FeatureCache:
         if not (work := [recording for recording in distinct if self.missing(recording, extractors)]):
             return
         self._make_room({self._path(r, one) for r in distinct for one in extractors if has_stream(r, one)})
-        cores, stop = os.cpu_count() or 1, threading.Event()
-        with (
-            progress("Extracting features", sum(recording.duration_s for recording in work)) as advance,
-            threadpool_limits(1),
-            ThreadPoolExecutor(cores) as pool,
-        ):
-
-            def tick(seconds: float) -> None:
-                if stop.is_set():
-                    raise InterruptedError
-                advance(seconds)
-
-            threads = -(-cores // len(work))
-            try:
-                list(pool.map(lambda recording: self._extract(recording, extractors, tick, threads), work))
-            finally:
-                stop.set()
+        threads = -(-cores() // len(work))
+        with progress("Extracting features", sum(recording.duration_s for recording in work)) as advance:
+            in_threads(lambda recording: self._extract(recording, extractors, advance, threads), work)
 
     def features(self, recording: Recording, extractors: Iterable[Extractor]) -> dict[Extractor, Track]:
         """As they are cached, mapped from disk. The track of a stream that the recording lacks is empty."""
         extractors = list(extractors)
-        self._extract(recording, extractors, lambda seconds: None, os.cpu_count() or 1)
+        self._extract(recording, extractors, lambda seconds: None, cores())
         return {extractor: self._open(recording, extractor) for extractor in extractors}
 
     def batches(self, recording: Recording, extractors: Iterable[Extractor]) -> Iterator[Features]:
         """The same as a stream, in memory that does not grow with the recording."""
         tracks = self.features(recording, extractors)
         for batch in in_batches(tracks, recording.duration_s):
+            check_wanted()
             yield batch
             for track in tracks.values():
                 if (mapped := getattr(track.values, "_mmap", None)) and hasattr(mmap, "MADV_DONTNEED"):
@@ -134,6 +120,7 @@ class FeatureCache:
             paths = {one: stack.enter_context(replacing(self._path(recording, one))) for one in missing}
             files = {one: stack.enter_context(path.open("wb")) for one, path in paths.items()}
             for batch in extraction.run(_counted(reader, advance), threads=threads):
+                check_wanted()
                 for extractor, track in batch.tracks.items():
                     _append(files[extractor], track)
         if reader.problems:

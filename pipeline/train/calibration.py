@@ -11,6 +11,7 @@ from avspot.core.time import TimeGrid, runs
 from avspot.fusion.events import Decision
 from avspot.fusion.fuser import Blend, Fuser
 from avspot.fusion.odds import Evidence, fit_logistic, log_odds, probability
+from avspot.pipeline.metrics.counts import Tally
 from avspot.pipeline.metrics.ranking import Ranking
 from avspot.pipeline.recipes.recipe import Recipe
 from avspot.pipeline.train.plan import Lengths
@@ -19,6 +20,8 @@ from avspot.pipeline.train.thresholds import decide
 
 _MOST_ROWS = 6000  # of each class
 _USEFUL, _SKILLED = 1.0, 2.0  # standard errors above chance: to join the fusion, and to decide alone
+_OUTCLASSED = 4.0  # a branch that errs this many times as much as the best can only add noise
+_LEAST_F1, _LEAST_GAIN, _LEAST_SHARE_OF_GAIN = 0.25, 0.08, 0.5
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,15 @@ class Calibration:
     def fit(self, known: Known) -> Calibrated | None:
         """Only the rows that are known here are learnt from. None if they hold too little."""
         branches = [self._evidence(self.raw[:, [n]], known) for n in range(self.raw.shape[1])]
-        fitted = np.array([own is not None for own in branches])
-        if not fitted.any():
+        if not any(branches):
             return None
         lines = [fit_logistic(own) if own else (np.zeros(1), 0.0) for own in branches]
         skill = np.array([_skill(own) if own else -np.inf for own in branches])
         prior = float(log_odds(float(np.mean(known.rows[known.rows >= 0]))))
         plain = Fuser(tuple(float(slope[0]) for slope, _ in lines), tuple(offset for _, offset in lines), prior, 0)
 
-        members = self._members(fitted, skill >= _USEFUL)
+        errors = np.array([1 - _average_precision(own) if own else np.inf for own in branches])
+        members = self._members(errors, skill >= _USEFUL)
         reaches = sorted(
             {self.grid.rows_in(span_s / 2) for span_s in self.recipe.smoothing.spans_s(self.lengths.usual_s)}
         )
@@ -69,29 +72,40 @@ class Calibration:
             fuser = replace(plain, reach=reach)
             smoothed = fuser.smoothed(self.raw, self.recipe.smoothing)
             widest = next(filter(None, (self._blend(*member, smoothed, known) for member in members.items())), None)
-            tried.append((_ranking(widest[1]).average_precision if widest else 0, fuser, smoothed))
+            tried.append((_average_precision(widest[1]) if widest else 0, fuser, smoothed))
         _, fuser, smoothed = max(tried, key=lambda attempt: attempt[0])
 
-        blends, decisions, skills = [], {}, {}
+        blends, decisions, gains = [], {}, {}
         for blend, evidence in filter(None, (self._blend(*member, smoothed, known) for member in members.items())):
             values = probability(blend.log_odds(smoothed, self.recipe.fusion))
             own = decide(values, known, self.grid, self.lengths, self.false_alarms_per_hour)
             blends.append(replace(blend, threshold=own.threshold, off=own.off))
-            decisions[blend.modality], skills[blend.modality] = own, _skill(evidence)
+            decisions[blend.modality] = own
+            gains[blend.modality] = self._gain(values, own, known) if _skill(evidence) >= _SKILLED else 0
         if not blends:
             return None
-        blends.sort(key=lambda blend: (blend.modality != "both", -skills[blend.modality]))
-        weak = frozenset(modality for modality, own in skills.items() if own < _SKILLED)
+        blends.sort(key=lambda blend: (blend.modality != "both", -gains[blend.modality]))
+        least = max(_LEAST_GAIN, _LEAST_SHARE_OF_GAIN * max(gains.values()))
+        weak = frozenset(modality for modality, gain in gains.items() if gain < least)
         return Calibrated(replace(fuser, blends=tuple(blends)), decisions[blends[0].modality], weak)
 
-    def _members(self, fitted: Mask, useful: Mask) -> dict[Modality, Mask]:
+    def _gain(self, values: Floats, decision: Decision, known: Known) -> float:
+        """How much of the way from always saying yes to an F1 of 1 the decision surely gets; 0 if it is of no use."""
+        scored = known.rows[~np.isnan(values)]
+        always = Tally.of(scored, np.ones(len(scored), bool)).f1
+        f1 = Tally.of(scored, values[~np.isnan(values)] >= decision.off).f1
+        doubt = (len(known.truth.events) + 1) ** -0.5
+        return (1 - doubt) * (f1 - always) / (1 - always) if f1 >= _LEAST_F1 else 0
+
+    def _members(self, errors: Floats, useful: Mask) -> dict[Modality, Mask]:
         """The branches of each blend, the widest first."""
         members = {}
         for modality in reversed(MODALITIES):
-            own = fitted & np.array([modality in ("both", stream) for stream in self.modalities])
+            own = np.isfinite(errors) & np.array([modality in ("both", stream) for stream in self.modalities])
             streams = {stream for stream, used in zip(self.modalities, own, strict=True) if used}
             if streams and (modality != "both" or streams not in ({"picture"}, {"sound"})):
-                members[modality] = own & useful if (own & useful).any() else own
+                own = own & useful if (own & useful).any() else own
+                members[modality] = own & (errors <= _OUTCLASSED * errors[own].min() + 0.05)
         return members
 
     def _blend(
@@ -134,6 +148,12 @@ def _is_positive(evidence: Evidence) -> Mask:
 
 def _ranking(evidence: Evidence) -> Ranking:
     return Ranking.of(_is_positive(evidence).astype(np.int8), evidence.scores[:, 0])
+
+
+def _average_precision(evidence: Evidence) -> float:
+    ranking = _ranking(evidence)
+    hits, false = ranking.hits * evidence.weights[0], ranking.false * evidence.weights[-1]
+    return float(np.diff(ranking.recall, prepend=0) @ (hits / (hits + false)))
 
 
 def _skill(evidence: Evidence) -> float:

@@ -1,12 +1,13 @@
 """Fits the heads, and scores every recording with heads that never saw it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from avspot.core.annotation import UNKNOWN
 from avspot.core.arrays import Floats
 from avspot.core.progress import Advance, progress
+from avspot.core.threads import in_threads
 from avspot.core.track import joined
 from avspot.pipeline.detector.model import Head
 from avspot.pipeline.features.cache import FeatureCache
@@ -20,6 +21,10 @@ from avspot.pipeline.train.sampling import Sample, Sampler, gather
 
 Raw = list[Floats]
 """For each plan, scores of shape (reel rows, its labels), NaN where there are none."""
+Fitted = dict[int, Head]
+"""By the number of the plan."""
+
+_MOST_FITS_AT_ONCE = 3  # each holds a few hundred megabytes
 
 
 class HeadTrainer:
@@ -38,55 +43,63 @@ class HeadTrainer:
             raw = self._round("Learning from false alarms", samplers, mined, folds)
         return raw
 
-    def final(self, numbers: Iterable[int]) -> dict[int, Head]:
+    def final(self, numbers: Sequence[int]) -> Fitted:
         """These plans' heads, fitted on everything."""
-        numbers = list(numbers)
-        with progress("Training on everything", len(numbers)) as advance:
-            return self._fitted(numbers, self._reel.whole, lambda: advance(1))
+        with progress("Training on everything", 1) as advance:
+            return self._fitted(numbers, [self._reel.whole], advance)[0]
 
-    def seen(self, heads: dict[int, Head]) -> Raw:
+    def seen(self, heads: Fitted) -> Raw:
         """The scores of heads on the very recordings that they learnt from."""
-        raw = self._blank()
-        self._score(heads, range(len(self._reel.dataset.items)), self._reel.whole, raw, lambda seconds: None)
-        return raw
+        return self._scores([(heads, self._reel.whole, range(len(self._reel.dataset.items)))], lambda seconds: None)
 
     def _round(
         self, title: str, samplers: Sequence[Sampler], mined: Sequence[Floats | None], folds: Sequence[Fold]
     ) -> Raw:
-        reel, raw, plans = self._reel, self._blank(), range(len(self._plans))
+        reel = self._reel
         with progress(title, 4 * self._total_s) as advance:  # sampling, fitting (twice the weight) and scoring
             chosen = [sampler.choose(scores) for sampler, scores in zip(samplers, mined, strict=True)]
             self._samples = []
-            self._samples = list(gather(samplers, chosen, reel, self._cache, self._viewer, advance))
-            for fold, (train, test) in zip(folds, reel.folds, strict=True):
-                heads = self._fitted(plans, train, lambda: advance(2 * self._total_s / len(folds) / len(plans)))
-                self._score(heads, [reel.numbers[item.recording.path] for item in fold.test.items], test, raw, advance)
-        return raw
+            self._samples = gather(samplers, chosen, reel, self._cache, self._viewer, advance)
+            sides = [train for train, _ in reel.folds]
+            fitted = self._fitted(range(len(self._plans)), sides, lambda share: advance(2 * self._total_s * share))
+            tests = [
+                (heads, test, [reel.numbers[item.recording.path] for item in fold.test.items])
+                for heads, (_, test), fold in zip(fitted, reel.folds, folds, strict=True)
+            ]
+            return self._scores(tests, advance)
 
-    def _fitted(self, numbers: Iterable[int], side: Side, tick: Callable[[], None]) -> dict[int, Head]:
-        heads = {}
-        for number in numbers:
-            plan, (labels, examples) = self._plans[number], self._samples[number].examples(side)
-            if labels:
-                heads[number] = Head(plan.branch.name, plan.view, labels, plan.branch.classifier.fit(examples))
-            tick()
-        return heads
+    def _fitted(self, numbers: Sequence[int], sides: Sequence[Side], advance_share: Advance) -> list[Fitted]:
+        jobs = [(number, side) for number in numbers for side in range(len(sides))]
 
-    def _score(self, heads: dict[int, Head], items: Iterable[int], side: Side, raw: Raw, advance: Advance) -> None:
-        """Fill in the rows that this side knows. Its unknown rows are filled too if no side knows them."""
-        if not heads:
-            return
-        reel, runner = self._reel, Heads(list(heads.values()), self._viewer)
-        extractors = {extractor for head in heads.values() for extractor in head.view.extractors}
-        for item in items:
-            recording, rows = reel.dataset.items[item].recording, reel.rows_of(item)
-            blocks = [tracks for tracks, _ in runner.run(self._cache.batches(recording, extractors))]
-            for (number, head), own in zip(heads.items(), zip(*blocks, strict=True), strict=True):
-                for label, scores in zip(head.labels, with_gaps(joined(own), reel.grids[item]).T, strict=True):
+        def fit(job: tuple[int, int]) -> Head | None:
+            plan, (labels, examples) = self._plans[job[0]], self._samples[job[0]].examples(sides[job[1]])
+            head = Head(plan.branch.name, plan.view, labels, plan.branch.classifier.fit(examples)) if labels else None
+            advance_share(1 / len(jobs))
+            return head
+
+        together = all(self._plans[number].branch.classifier.thread_safe for number in numbers)
+        heads = dict(zip(jobs, in_threads(fit, jobs, most=_MOST_FITS_AT_ONCE if together else 1), strict=True))
+        return [{n: head for n in numbers if (head := heads[n, side])} for side in range(len(sides))]
+
+    def _scores(self, tests: Sequence[tuple[Fitted, Side, Iterable[int]]], advance: Advance) -> Raw:
+        """Each side's heads fill in the rows that it knows, and those that no side knows."""
+        reel = self._reel
+        raw = [np.full((reel.grid.count, len(plan.labels)), np.nan, np.float32) for plan in self._plans]
+        runners = [Heads(list(heads.values()), self._viewer) for heads, _, _ in tests]
+        jobs = [(test, item) for test, (heads, _, items) in enumerate(tests) if heads for item in items]
+
+        def score(job: tuple[int, int]) -> list[Floats]:
+            (heads, _, _), recording = tests[job[0]], reel.dataset.items[job[1]].recording
+            batches = self._cache.batches(recording, {one for head in heads.values() for one in head.view.extractors})
+            blocks = [tracks for tracks, _ in runners[job[0]].run(batches)]
+            advance(recording.duration_s)
+            return [with_gaps(joined(own), reel.grids[job[1]]) for own in zip(*blocks, strict=True)]
+
+        for (test, item), scored in zip(jobs, in_threads(score, jobs), strict=True):
+            (heads, side, _), rows = tests[test], reel.rows_of(item)
+            for (number, head), own in zip(heads.items(), scored, strict=True):
+                for label, scores in zip(head.labels, own.T, strict=True):
                     column = raw[number][rows, self._plans[number].labels.index(label)]
                     unclaimed = (reel.whole[label].rows[rows] == UNKNOWN) & np.isnan(column)
                     np.copyto(column, scores, where=(side[label].rows[rows] != UNKNOWN) | unclaimed)
-            advance(recording.duration_s)
-
-    def _blank(self) -> Raw:
-        return [np.full((self._reel.grid.count, len(plan.labels)), np.nan, np.float32) for plan in self._plans]
+        return raw

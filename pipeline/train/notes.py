@@ -32,7 +32,7 @@ def label_notes(
         yield f"{label}: it occurs in only {len(groups)} recordings or groups, too few to trust these figures."
     first, *others = fitted.fuser.blends
     if first.modality in fitted.weak:
-        yield f"{label}: not clearly better than chance on held-out recordings."
+        yield f"{label}: little or no better than guessing on held-out recordings."
     elif unskilled := [blend.modality for blend in others if blend.modality in fitted.weak]:
         yield from (
             f"{label}: {stream} alone cannot find it; a file with only that gets no score." for stream in unskilled

@@ -1,6 +1,6 @@
 """Chooses the bounded sample of windows that each head learns from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.ndimage import maximum_filter1d
 from avspot.core.annotation import UNKNOWN
 from avspot.core.arrays import Array, Floats, Ints, Mask
 from avspot.core.progress import Advance
+from avspot.core.threads import in_threads
 from avspot.core.time import TimeGrid
 from avspot.fusion.classifier import Examples
 from avspot.pipeline.features.cache import FeatureCache, has_stream
@@ -98,25 +99,30 @@ def gather(
     cache: FeatureCache,
     viewer: Viewer,
     advance: Advance,
-) -> Iterator[Sample]:
+) -> list[Sample]:
     """One pass over the cached features gives the sample of every head."""
-    taken: list[list[Ints]] = [[np.zeros(0, int)] for _ in samplers]
-    values: list[list[Array]] = [[] for _ in samplers]
     views = [sampler.plan.view for sampler in samplers]
     extractors = {extractor for view in views for extractor in view.extractors}
-    for number, item in enumerate(reel.dataset.items):
-        for sights, _ in viewer.sights(views, cache.batches(item.recording, extractors)):
-            for head, (sampler, sight) in enumerate(zip(samplers, sights, strict=True)):
-                first, stop = sampler.firsts[number : number + 2]
-                rows, windows = sight.windows(chosen[head][first:stop][sight.grid.first : sight.grid.stop])
+    parts: list[dict[int, tuple[Ints, Array]]] = [{} for _ in samplers]
+
+    def read(number: int) -> None:
+        recording = reel.dataset.items[number].recording
+        for sights, _ in viewer.sights(views, cache.batches(recording, extractors)):
+            for sampler, wanted, own, sight in zip(samplers, chosen, parts, sights, strict=True):
+                first, stop = sampler.firsts[number] + sight.grid.first, sampler.firsts[number + 1]
+                rows, windows = sight.windows(wanted[first:stop][: sight.grid.count])
                 if len(rows):
                     compact = sampler.plan.branch.classifier.takes_bytes and windows.dtype == np.uint8
-                    taken[head].append(first + sight.grid.first + rows)
-                    values[head].append(windows if compact else windows.astype(np.float32, copy=False))
-        advance(item.recording.duration_s)
-    for sampler, rows_taken in zip(samplers, taken, strict=True):
-        own = np.concatenate(values.pop(0) or [np.zeros(0)])
-        yield sampler.sample(np.concatenate(rows_taken), own, viewer.columns(sampler.plan.view))
+                    own[first] = first + rows, windows if compact else windows.astype(np.float32, copy=False)
+        advance(recording.duration_s)
+
+    in_threads(read, range(len(reel.dataset.items)))
+    samples = []
+    for sampler, own in zip(samplers, parts, strict=True):
+        ordered = [own.pop(first) for first in sorted(own)] or [(np.zeros(0, int), np.zeros(0))]
+        taken, values = map(np.concatenate, zip(*ordered, strict=True))
+        samples.append(sampler.sample(taken, values, viewer.columns(sampler.plan.view)))
+    return samples
 
 
 def _spread(weights: Floats, count: int) -> Mask:

@@ -45,7 +45,7 @@ def decide(
     merit = np.nan_to_num([(own.time.f1 + own.events.f1) / 2 for own in counts])
     good = levels[merit >= merit.max() - 0.003 - 0.03 * (1 - merit.max())]
     events = len(known.truth.events)
-    strictness = 0.5 + 0.5 * merit.max() * events / (events + 40)
+    strictness = 0.15 + 0.8 * events / (events + 50)
     decision = decision.at(max(off, float(probability(good[0] + strictness * (good[-1] - good[0])))))
     if false_alarms_per_hour is None:
         return decision

@@ -1,0 +1,1 @@
+"""A synthetic show that demonstrates the whole job."""

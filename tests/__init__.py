@@ -1,0 +1,1 @@
+"""Shared helpers import as `tests.media` and so on."""
