@@ -58,7 +58,7 @@ class PitchInBand(Pitch):
     """1 where a clear pitch lies in a band, else 0; its mean is the share of time in the band."""
 
     band_hz: tuple[Positive, Positive] = (500.0, 1800.0)
-    least_clarity: Share = 0.5
+    least_clarity: Share = 0.3
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -32,7 +32,7 @@ class Estimator(Selecting):
         return self.model().fit(values, classes)
 
     def fit(self, examples: Examples) -> bytes:
-        truth, labels = examples.truth, np.arange(examples.truth.shape[1])
+        truth, labels = examples.truth.astype(np.int64), np.arange(examples.truth.shape[1])
         if self.many_classes:
             rows, classes = np.nonzero(np.column_stack([(truth == 0).all(1), truth == 1]))
             heads = [self._head(examples, labels, rows, classes)]

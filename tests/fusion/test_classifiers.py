@@ -28,7 +28,7 @@ QUICK = {
 def examples_of(values, truth, columns=None, bag=1):
     rows = np.arange(len(values))
     columns = columns or [f"x.{number}" for number in range(values.shape[-1])]
-    truth = np.asarray(truth, int).reshape(len(values), -1)
+    truth = np.asarray(truth, np.int8).reshape(len(values), -1)
     return Examples(values.astype(np.float32), truth, rows * 4 // len(rows), rows // bag, tuple(columns))
 
 
