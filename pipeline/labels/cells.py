@@ -17,6 +17,7 @@ from avspot.pipeline.labels.source import Source
 from avspot.pipeline.labels.times import is_time
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+MAX_COLUMNS = 1000
 TOP_ROWS = 200
 """How far down a header is looked for."""
 
@@ -37,11 +38,12 @@ def rows(source: Source) -> Iterator[Row]:
         top = source.text[:50_000]
         raw = _text_rows(source, max("\t;,|", key=lambda delimiter: _fit(top, delimiter)))
     for line, cells in raw:
-        cells = [_trimmed(cell) for cell in cells]
-        while cells and not cells[-1]:
+        while cells and not cells[-1].strip():
             cells.pop()
+        if len(cells) > MAX_COLUMNS:
+            raise source.error(line, f"is over the limit of {MAX_COLUMNS} columns")
         if cells:
-            yield line, cells
+            yield line, [_trimmed(cell) for cell in cells]
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ def find_labelled(
         raise AvspotError(problems[0] + more)
     if not dataset.items:
         raise AvspotError(
-            f"found no labels for {', '.join(map(str, paths))}; put a label file beside each recording ({found.media[0].stem}.txt), "
+            f"found no labels for {', '.join(map(str, paths))}; "
+            f"put a label file beside each recording ({found.media[0].stem}.txt), "
             "pass a table with --annotations, or sort clips into one folder per class"
         )
     if dataset.unlabelled:
@@ -90,9 +91,12 @@ def gather(
     label_column: str | None = None,
     spellings: Iterable[str] = (),
     probe: Probe = probe,
-    folders: bool = True,
+    least_folders: float = 2,
 ) -> tuple[Dataset, list[str]]:
-    """Whatever labels can be read, and a message for each file whose labels cannot. `folders` allows class folders."""
+    """Whatever labels can be read, and a message for each file whose labels cannot.
+
+    With no label file, folder names are labels if there are `least_folders` different ones.
+    """
     probe, names = cache(probe), Names(found.media)
     problems: dict[str, None] = {}
     origins: dict[Path, Path] = {}
@@ -119,7 +123,7 @@ def gather(
                 entries[path] = listed
 
     parents = {path: path.resolve().parent if path.parent.name in ("", "..") else path.parent for path in found.media}
-    clips = folders and not label_files and len({folded(folder.name) for folder in parents.values()}) > 1
+    clips = not label_files and len({folded(folder.name) for folder in parents.values()}) >= least_folders
     for path, folder in parents.items():
         negative = folded(folder.name) == BACKGROUND
         if path not in origins and (clips or negative):

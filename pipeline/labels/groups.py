@@ -18,7 +18,7 @@ _MIX = re.compile(r"\.snr[+-][\d.]+$")  # how synth names the mixes of one scene
 
 
 def find_groups(recordings: Sequence[Recording], rule: StrPath | None) -> list[str]:
-    """A name per recording, shared by copies, by one take in two containers or mixes, and by what the user's rule joins."""
+    """A name per recording, shared by copies, by versions of one take, and by what the user's rule joins."""
     given = _given([recording.path for recording in recordings], rule) if rule else {}
     leaders = list(range(len(recordings)))
 

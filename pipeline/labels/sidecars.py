@@ -14,6 +14,7 @@ from avspot.pipeline.media.find import is_media
 OWN_MARK = ".avspot."
 """In the name of each file that avspot writes about one recording."""
 _OWN_TABLES = ("events.csv", "files.csv")
+_EXTRACTED = ("features.csv", "frames.csv", "tracks.csv")
 
 
 def find_sidecars(media: Iterable[Path], strays: Iterable[Path] = ()) -> dict[Path, list[Path]]:
@@ -30,7 +31,7 @@ def find_sidecars(media: Iterable[Path], strays: Iterable[Path] = ()) -> dict[Pa
             # show.txt must be labels, and a mistake in it is reported; show.notes.txt and show.json need not be
             if (path.stem in (owners[0].stem, owners[0].name) and path.suffix != ".json") or _holds_labels(path):
                 sidecars[path] = owners
-        elif not beside and path in strays and _holds_labels(path):
+        elif not beside and path in strays and path.name not in _EXTRACTED and _holds_labels(path):
             sidecars[path] = []
     return sidecars
 

@@ -45,7 +45,7 @@ class Source:
         from bs4.dammit import UnicodeDammit
 
         data = self.path.read_bytes()
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
         if "\0" in text:
             raise self.error("", "is not a text file")
         return text.replace("\r\n", "\n").replace("\r", "\n")

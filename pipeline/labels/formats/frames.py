@@ -51,14 +51,15 @@ class Frames(LabelFormat):
 
 
 def _label_columns(sheet: Sheet, taken: set[int | None]) -> list[int]:
-    columns = []
-    for column, name in enumerate(sheet.headings):
-        if column not in taken and name not in _OTHER:
-            if any(cells[column] and cells[column].lower() in _FLAGS for _, cells in sheet):
-                columns.append(column)
-            else:
-                sheet.source.warn(sheet.line, f"left out the column {sheet.names[column]!r}, which holds no 0 or 1")
-    return columns
+    unseen = {column for column, name in enumerate(sheet.headings) if column not in taken and name not in _OTHER}
+    columns = set(unseen)
+    for _, cells in sheet:
+        if not unseen:
+            break
+        unseen -= {column for column in unseen if cells[column] and cells[column].lower() in _FLAGS}
+    for column in sorted(unseen):
+        sheet.source.warn(sheet.line, f"left out the column {sheet.names[column]!r}, which holds no 0 or 1")
+    return sorted(columns - unseen)
 
 
 def _entries(source: Source, file: str, table: dict[int, tuple[int, bytes]], labels: list[str]) -> Iterator[Entry]:

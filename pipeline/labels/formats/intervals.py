@@ -115,7 +115,8 @@ def label_column(sheet: Sheet, *, taken: set[int | None]) -> int | None:
     if (column := sheet.chosen_column()) is not None or (column := sheet.column(*LABEL_HEADINGS)) is not None:
         return column
     left = [column for column, name in enumerate(sheet.names) if name and column not in taken]
-    left = [column for column in left if not all(is_time(cells[column] or "0") for _, cells in sheet)] or left
+    top = [cells for _, cells in islice(sheet, TOP_ROWS)]
+    left = [column for column in left if not all(is_time(cells[column] or "0") for cells in top)] or left
     if len(left) > 1:
         names = ", ".join(sheet.names[column] for column in left)
         raise sheet.source.error(

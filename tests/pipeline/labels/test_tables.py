@@ -55,6 +55,7 @@ def test_audacity_tracks_do_too(text, tmp_path):
         ("show.txt", "1\t2\ta\nsoon\t3\ta", "line 2: expected a time .* found 'soon'"),
         ("show.txt", "#REF!\t2\ta\n3\t4\ta", "line 1: expected a time .* found '#REF!'"),
         ("show.csv", "label,start,end\na,1,2\na,3,4\nTotal,4,6", "line 4: looks like a row of totals"),
+        pytest.param("show.csv", "frame" + ",a" * 1000, "over the limit of 1000 columns", id="wide"),
         ("show.txt", "-1\t2\ta", "line 1: -1.0 is not a number of seconds"),
         ("show.txt", "Dear diary", "found no labels in a known format"),
         ("show.csv", "start,end,label\n1,5,2,5,a", "line 2: has 5 cells, but the header has 3"),

@@ -1,0 +1,82 @@
+"""Chooses the moments whose answers would teach a detector most."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from avspot.core.recording import Recording
+from avspot.core.scores import Scores
+from avspot.core.time import Interval
+from avspot.fusion.odds import log_odds
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.features.cache import FeatureCache
+from avspot.pipeline.labels.dataset import Dataset
+from avspot.pipeline.score.scorer import Scorer
+from avspot.pipeline.similar.peaks import best_moments, near
+from avspot.pipeline.train.plan import lengths_of
+
+BATCH = 10
+LONGEST_MOMENT_S = 4.0
+_PEAKS = 400  # of each recording
+MIX = "ud"
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    recording: Recording
+    interval: Interval
+    label: str
+
+
+def score_all(detector: Detector, recordings: Iterable[Recording], cache: FeatureCache) -> dict[Recording, Scores]:
+    scorer = Scorer(detector)
+    return {one: scorer.from_features(cache.features(one, scorer.extractors), one.duration_s) for one in recordings}
+
+
+def moment_length_s(dataset: Dataset, label: str) -> float:
+    return min(lengths_of(dataset, label).usual_s, LONGEST_MOMENT_S)
+
+
+def settled(dataset: Dataset, recording: Recording, label: str, skipped: Iterable[Moment] = ()) -> list[Interval]:
+    """The time that there is no need to ask about."""
+    intervals = [moment.interval for moment in skipped if (moment.recording, moment.label) == (recording, label)]
+    for own in (item.annotation for item in dataset.items if item.recording == recording):
+        watched = own.watched(label)
+        intervals += [Interval(0, recording.duration_s)] if watched is None else watched
+        intervals += own.intervals(label) + own.ignored(label)
+    return intervals
+
+
+def review_queue(
+    detector: Detector, dataset: Dataset, scores: Mapping[Recording, Scores], skipped: Sequence[Moment] = ()
+) -> list[Moment]:
+    """`BATCH` moments for each label in turn, from time that nobody has gone through."""
+    queue = []
+    for column, label in enumerate(detector.labels):
+        length_s, peaks = moment_length_s(dataset, label), []
+        for recording, own in scores.items():
+            values = np.where(
+                near(own.grid, settled(dataset, recording, label, skipped), length_s), np.nan, own.fused[:, column]
+            )
+            found = best_moments(log_odds(values), own.grid, length_s, recording.duration_s, _PEAKS)
+            peaks += [(odds, Moment(recording, interval, label)) for odds, interval in found]
+        queue += _chosen(peaks, float(log_odds(detector.decisions[label].threshold)))
+    return queue
+
+
+def _chosen(peaks, threshold):
+    rng = np.random.default_rng(len(peaks))
+    by = {
+        "u": sorted(peaks, key=lambda p: abs(p[0] - threshold)),
+        "t": sorted(peaks, key=lambda p: -p[0]),
+        "r": [peaks[i] for i in rng.permutation(len(peaks))],
+    }
+    # spread over the doubtful range
+    w = np.array([1 / (2 + np.exp(min(30, p[0] - threshold)) + np.exp(min(30, threshold - p[0]))) for p in peaks])
+    by["d"] = [peaks[i] for i in np.argsort(rng.exponential(size=len(w)) / w)]
+    its = {k: iter(v) for k, v in by.items()}
+    out = {}
+    for n in range(min(BATCH, len(peaks))):
+        out[next(m for _, m in its[MIX[n % len(MIX)]] if m not in out)] = 0
+    return list(out)

@@ -1,0 +1,94 @@
+"""Training, reviewing and searching over the recordings of a notebook."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from avspot.core.annotation import Span
+from avspot.core.errors import AvspotError
+from avspot.core.recording import Recording
+from avspot.core.scores import Modality
+from avspot.pipeline.detector.file import save_detector
+from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.features.cache import FeatureCache
+from avspot.pipeline.metrics.folds import truth_of
+from avspot.pipeline.recipes.recipe import Recipe, stream_of
+from avspot.pipeline.review.notebook import Notebook
+from avspot.pipeline.review.queue import BATCH, Moment, review_queue, score_all, settled
+from avspot.pipeline.similar.search import search
+from avspot.pipeline.train.fit import fit
+
+
+@dataclass(frozen=True)
+class Round:
+    """`notes` are the detector's own, and one for each label that it could not learn yet."""
+
+    detector: Detector
+    notes: tuple[str, ...]
+    queue: list[Moment]
+
+
+class Workbench:
+    """Each detector is saved to `output`, if there is one. `read` counts the recordings whose features are ready."""
+
+    def __init__(
+        self, notebook: Notebook, recipe: Recipe, modality: Modality = "both", output: Path | None = None
+    ) -> None:
+        self.notebook, self.read = notebook, 0
+        self._recipe, self._modality, self._output = recipe, modality, output
+        self._cache, self._lock = FeatureCache(), threading.RLock()
+
+    def read_ahead(self, stop: threading.Event) -> None:
+        """Extract features while the user labels. Whatever fails here fails again, with its message, in `train`."""
+        with suppress(AvspotError, OSError):
+            self._read(stop)
+
+    def train(self, skipped: Sequence[Moment] = ()) -> Round:
+        dataset = self.notebook.dataset()
+        if not dataset.labels:
+            raise AvspotError("mark at least one interval first")
+        ready = tuple(
+            label for label in dataset.labels if any(len(truth_of(item, label).absent) for item in dataset.items)
+        )
+        waiting = [
+            f"{label}: nothing is watched yet but its own intervals. Play or Shift-drag some time without it."
+            for label in dataset.labels
+            if label not in ready
+        ]
+        if not ready:
+            raise AvspotError(waiting[0])
+        with self._lock:
+            self._read()
+            dataset = replace(dataset, labels=ready)
+            detector = fit(dataset, self._recipe, modality=self._modality, cache=self._cache)
+            if self._output:
+                save_detector(detector, self._output)
+            scores = score_all(detector, self.notebook.recordings, self._cache)
+        return Round(detector, (*waiting, *detector.notes), review_queue(detector, dataset, scores, skipped))
+
+    def similar(self, source: Recording, example: Span) -> list[Moment]:
+        dataset, recordings = self.notebook.dataset(), self.notebook.recordings
+        skip = {recording: settled(dataset, recording, example.label) for recording in recordings}
+        with self._lock:
+            self._read()
+            found = search(
+                source,
+                example.interval,
+                recordings,
+                modality=self._modality,
+                count=2 * BATCH,
+                cache=self._cache,
+                skip=skip,
+            )
+        return [Moment(match.recording, match.interval, example.label) for match in found]
+
+    def _read(self, stop: threading.Event | None = None) -> None:
+        extractors = [one for one in self._recipe.extractors if self._modality in ("both", stream_of(one))]
+        while not (stop and stop.is_set()):
+            with self._lock:
+                if self.read == len(self.notebook.recordings):
+                    return
+                self._cache.features(self.notebook.recordings[self.read], extractors)
+                self.read += 1

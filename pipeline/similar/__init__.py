@@ -1,0 +1,1 @@
+"""The moments most like an example."""

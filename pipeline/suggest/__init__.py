@@ -1,0 +1,1 @@
+"""Intervals proposed with no labels at all."""

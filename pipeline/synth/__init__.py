@@ -1,0 +1,1 @@
+"""Soundscapes with exact labels, mixed from clips and backgrounds."""

@@ -1,0 +1,97 @@
+"""Edits on disk."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from avspot.core.annotation import Annotation, Span
+from avspot.core.errors import AvspotError
+from avspot.core.time import Interval
+from avspot.pipeline.labels.dataset import find_labelled
+from avspot.pipeline.review.edit import Edit
+from avspot.pipeline.review.notebook import BACKUPS, Notebook
+from tests.media import write_media
+
+
+def span(start, end, label):
+    return Span(Interval(start, end), label)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for number, name in enumerate(("monday/a.wav", "tuesday/b.wav"), 1):
+        write_media(tmp_path / name, 10, sound=lambda t, hz=number * 900: np.sin(hz * t) / 2, rate_hz=8000)
+    return tmp_path
+
+
+def as_training_sees(folder):
+    return {item.recording.path.stem: item.annotation for item in find_labelled(folder).items}
+
+
+def test_time_that_was_not_watched_is_never_negative(folder):
+    notebook = Notebook(folder)
+    assert notebook.labels == []
+    _, undo = notebook.apply(notebook.recordings[0], Edit(add=(span(1, 2, "frog"),)))
+    assert as_training_sees(folder)["a"].watched("frog") == [Interval(1, 2)]
+    notebook.apply(notebook.recordings[0], undo)
+    assert not (folder / "monday/a.txt").exists()
+
+
+def test_a_new_label_is_unknown_in_files_that_vouched_for_everything(folder):
+    (folder / "tuesday/b.txt").write_text("3\t4\tfrog\n")
+    notebook = Notebook(folder)
+    notebook.apply(notebook.recordings[0], Edit(add=(span(1, 2, "pig"),)))
+    other = as_training_sees(folder)["b"]
+    assert (other.watched("frog"), other.watched("pig")) == ([Interval(0, 10)], [])
+
+
+@pytest.mark.parametrize(
+    "name, text", [("a.txt", "3\t4\tfrog\n\\\t100\t900\n"), ("a.csv", "start,end,label,note\n3,4,frog,hi")]
+)
+def test_earlier_content_is_kept_byte_for_byte(folder, name, text):
+    (folder / "monday" / name).write_text(text)
+    notebook = Notebook(folder)
+    for start in (5, 7):
+        notebook.apply(notebook.recordings[0], Edit(add=(span(start, start + 1, "frog"),)))
+    assert as_training_sees(folder)["a"].intervals("frog") == [Interval(3, 4), Interval(5, 6), Interval(7, 8)]
+    assert [copy.read_text() for copy in (folder / "monday" / BACKUPS).iterdir()] == [text]
+
+
+def test_two_editors_keep_each_others_work_and_a_stale_edit_is_refused(folder):
+    one, two = Notebook(folder), Notebook(folder)
+    recording = one.recordings[0]
+    one.apply(recording, Edit(add=(span(1, 2, "frog"),)))
+    two.apply(recording, Edit(add=(span(5, 6, "frog"),)))
+    two.apply(recording, Edit(add=(span(1, 3, "frog"),), remove=(span(1, 2, "frog"),)))
+    with pytest.raises(AvspotError, match="changed in another tab"):
+        one.apply(recording, Edit(add=(span(0, 2, "frog"),), remove=(span(1, 2, "frog"),)))
+    assert one.read(recording).intervals("frog") == [Interval(1, 3), Interval(5, 6)]
+
+
+def test_a_file_that_covers_several_recordings_is_not_edited(folder):
+    (folder / "monday/a.csv").write_text("file,start,end,label\na.wav,1,2,frog\nb.wav,1,2,frog")
+    with pytest.raises(AvspotError, match="covers several recordings"):
+        Notebook(folder)
+
+
+def spans(labels):
+    made = st.builds(
+        lambda a, n, label: span(a, a + n, label), st.integers(0, 9), st.integers(1, 5), st.sampled_from(labels)
+    )
+    return st.lists(made, max_size=4).map(tuple)
+
+
+@given(spans(["a", "_watched:a", "_watched:b"]), spans(["a", "_watched:a"]), spans(["_watched:a"]))
+def test_undo_restores_exactly(first, add, wipe):
+    before, _ = Edit(add=first).applied(Annotation())
+    after, undo = Edit(add, (*wipe, *(s for s in before.spans[:1] if s.label == "a"))).applied(before)
+    assert undo.applied(after)[0] == before
+
+
+def test_times_finer_than_the_label_file_holds_can_be_edited(folder):
+    (folder / "monday/a.csv").write_text("start,end,label\n1.123456789,2,frog\n3,4,frog")
+    notebook = Notebook(folder)
+    recording = notebook.recordings[0]
+    _, undo = notebook.apply(recording, Edit(remove=(span(1.123457, 2, "frog"),)))
+    assert notebook.apply(recording, undo)[0] == notebook.read(recording)

@@ -1,0 +1,65 @@
+import av
+import numpy as np
+import pytest
+
+import avspot
+from avspot.pipeline.labels.dataset import find_labelled
+from tests.media import beep, write_media
+from tests.support import run
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """A 0.8 s beep with silence either side, and three seconds of hiss."""
+    folder, noise = tmp_path_factory.mktemp("sources"), np.random.default_rng(0)
+    write_media(folder / "beep/a.wav", 2, sound=lambda times: beep(times, (0.5, 1.3)))
+    write_media(folder / "background/b.wav", 3, sound=lambda times: noise.normal(0, 0.004, len(times)))
+    return folder
+
+
+def samples(path):
+    with av.open(path) as container:
+        return np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)]).astype(float)
+
+
+@pytest.mark.parametrize("snr_db", [0, 12, 60])
+def test_labels_are_exact_and_events_stand_at_the_ratio(sources, tmp_path, snr_db):
+    [mix] = avspot.synth(sources, tmp_path, snr_db=[snr_db], scenes=1, length_s=10, gap_s=1).mixes
+    power, spans = samples(mix.file) ** 2, find_labelled(tmp_path).items[0].annotation.intervals("beep")
+    times_s = np.arange(len(power)) / 48000
+    inside = np.any([(span.start <= times_s) & (times_s < span.end) for span in spans], axis=0)
+    assert len(power) == 480_000 and len(spans) >= 4
+    assert [span.duration for span in spans] == pytest.approx([0.8] * len(spans), abs=0.005)
+    assert 10 * np.log10(power[inside].mean() / power[~inside].mean() - 1) == pytest.approx(snr_db, abs=0.3)
+
+
+def test_the_seed_decides_the_scenes_and_one_scenes_mixes_share_a_fold(sources, tmp_path):
+    def made(name, seed):
+        options = {"snr_db": [-2.5, 10], "scenes": 2, "length_s": 6, "gap_s": 1, "seed": seed}
+        mixes = avspot.synth(sources / "beep", tmp_path / name, backgrounds=sources / "background", **options).mixes
+        return [mix.file.read_bytes() for mix in mixes]
+
+    assert made("a", 1) == made("b", 1) != made("c", 2)
+    first, same, other, _ = (item.group for item in find_labelled(tmp_path / "a").items)
+    assert first == same != other
+
+
+def test_f1_falls_with_noise(sources, detector_file, tmp_path):
+    options = "--snr=-50,40", "--scenes", 1, "--length", 12, "--gap", 2, "--detector", detector_file
+    ran = run("synth", sources, "-o", tmp_path, *options)
+    assert ran.status == 0 and ["beep", "0.00", "1.00"] in [line.split() for line in ran.out.splitlines()]
+    assert (tmp_path / "f1-against-noise.png").read_bytes().startswith(b"\x89PNG")
+    assert "already exists" in run("synth", sources, "-o", tmp_path, *options).err
+
+
+@pytest.mark.parametrize(
+    "part, options, cause",
+    [
+        ("beep", [], "found no background"),
+        ("background", [], "no labelled sounds"),
+        ("", ["--length", 3], "raise --length"),
+    ],
+)
+def test_bad_input_is_explained(sources, tmp_path, part, options, cause):
+    ran = run("synth", sources / part, "-o", tmp_path, *options)
+    assert ran.status == 2 and cause in ran.err and not list(tmp_path.iterdir())
