@@ -12,6 +12,9 @@ from avspot.core.files import replacing
 
 log = logging.getLogger(__name__)
 
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+
 
 def models_folder() -> Path:
     import platformdirs

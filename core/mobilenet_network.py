@@ -6,7 +6,7 @@ import numpy as np
 
 from avspot.core.arrays import Array
 from avspot.core.keras_export import keras, native
-from avspot.vision.square import IMAGENET_DEVIATION, IMAGENET_MEAN
+from avspot.core.weights import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 ops = keras.ops
 _MEAN, _DEVIATION = np.array([IMAGENET_MEAN, IMAGENET_DEVIATION], np.float32)
