@@ -8,6 +8,7 @@ SOUND_EXTRACTORS: Table[SoundExtractor] = Table(
     "avspot.audio",
     {
         "whisper": "whisper.Whisper",
+        "sonogram": "sonogram.Sonogram",
         "spectrum": "spectrum.Spectrum",
         "stft": "spectral.Stft",
         "mel": "spectral.Mel",

@@ -17,16 +17,21 @@ _LAYERS, _WIDTH = (1, 2, 3, 4), 384
 _ROW_S = 0.04
 _STEP_ROWS, _CHUNK_ROWS = 10, 100
 _MARGIN_S = 0.0175  # the two convolutions and a frame reach this far beyond a row
+_LEVEL_BEFORE, _LEVEL_AFTER, _LEVEL_BLUR = 180, 5, 5  # frames
+_LEVEL, _QUIETEST = 1e-2, 3e-8  # mean squares: -20 and -75 dB
+_NOISE_FLOOR = 1e-4  # it hides what differs between codecs, and between digital silence and hiss
 
 
 @dataclass(frozen=True, kw_only=True)
 class Whisper(SoundExtractor):
-    """The four layers of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.4 s ahead."""
+    """The four layers of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.55 s ahead."""
 
     @property
     def chunking(self) -> Chunking:
         # One step before each chunk gives its first rows something to attend to.
-        return Chunking(_RATE_HZ, _ROW_S, _CHUNK_ROWS, _STEP_ROWS, _STEP_ROWS * _ROW_S + _MARGIN_S, _MARGIN_S + 0.01)
+        before_s = _STEP_ROWS * _ROW_S + _MARGIN_S + (_LEVEL_BEFORE + _LEVEL_BLUR) * _HOP / _RATE_HZ
+        after_s = _MARGIN_S + (1 + _LEVEL_AFTER + _LEVEL_BLUR) * _HOP / _RATE_HZ
+        return Chunking(_RATE_HZ, _ROW_S, _CHUNK_ROWS, _STEP_ROWS, before_s, after_s)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -44,13 +49,22 @@ class Whisper(SoundExtractor):
             tokens = 2 * (_CHUNK_ROWS + _STEP_ROWS)
             return to_onnx(encoder(weights, layers=_LAYERS, tokens=tokens, step_tokens=2 * _STEP_ROWS))
 
-        return {"encoder": stored_graph(f"whisper-tiny-{self.revision}", made)}
+        return {"encoder": stored_graph("whisper-tiny-1", made)}
 
     def start(self, graphs: Graphs) -> SoundFunction:
         encoder = Network(graphs["encoder"])
 
         def extract(samples: Floats, rate_hz: int, rows: int) -> Array:
             frames = sliding_window_view(samples, _FRAME)[::_HOP]
-            return encoder(np.square(magnitudes(frames), dtype=np.float32))[_STEP_ROWS:]
+            gains = _gains(frames)
+            power = np.square(magnitudes(frames[_LEVEL_BEFORE + _LEVEL_BLUR :][: len(gains)]), dtype=np.float32)
+            return encoder(power * gains[:, None] + np.float32(_NOISE_FLOOR))[_STEP_ROWS:]
 
         return extract
+
+
+def _gains(frames: Floats) -> Floats:
+    """Bring the loudest of the last two seconds to one level, so that a recording's volume does not matter."""
+    loudest = sliding_window_view(np.einsum("ij,ij->i", frames, frames), _LEVEL_BEFORE + 1 + _LEVEL_AFTER).max(1)
+    levels = sliding_window_view(np.log(loudest / _FRAME + _QUIETEST), 2 * _LEVEL_BLUR + 1).mean(1)
+    return np.asarray(_LEVEL / np.exp(levels), np.float32)

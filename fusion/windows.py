@@ -11,6 +11,7 @@ from avspot.core.options import Count, Positive
 from avspot.core.track import Track
 
 Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "contour", "stack"]
+_BANDS = {"top": (0, 3 / 7), "middle": (2 / 7, 5 / 7), "bottom": (4 / 7, 1)}  # cells are in reading order
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class Window:
     longest_s: Annotated[float, Interval(gt=0, le=60)] = 2.0
     steps: Count = 4
     columns: tuple[str, ...] = ()
-    cells: tuple[Literal["mean", "max"], ...] = ()
+    cells: tuple[Literal["mean", "max", "top", "middle", "bottom"], ...] = ()
 
     def __post_init__(self) -> None:
         if "stack" in self.pool and len(self.pool) > 1:
@@ -122,6 +123,8 @@ def _running(values: Array) -> Floats:
 
 def _over(pool: str, values: Array) -> Floats:
     """Pools the second axis."""
-    if pool == "mean":
+    if pool in _BANDS:
+        values = values[:, round(_BANDS[pool][0] * values.shape[1]) : round(_BANDS[pool][1] * values.shape[1])]
+    if pool == "mean" or pool in _BANDS:
         return np.asarray(values.mean(1, dtype=np.float32))
     return np.asarray(getattr(np, pool)(values, 1), np.float32)

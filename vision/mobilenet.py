@@ -9,12 +9,10 @@ from annotated_types import Interval, MultipleOf
 from avspot.core.arrays import Array, Image
 from avspot.core.blocks import FrameSpec
 from avspot.core.extractor import Graphs, PictureExtractor, PictureFunction
+from avspot.core.mobilenet import CELL_PX, CODE, mobilenet_graphs
 from avspot.core.network import Network
 from avspot.core.options import Positive
-from avspot.core.weights import Weights, stored_graph
 
-WEIGHTS = Weights("timm/mobilenetv3_large_100.ra_in1k", "96f46a1c52932f27492dff66c72378eb99b443a7")
-CELL_PX = 32
 Side = Annotated[int, Interval(ge=CELL_PX, le=1024), MultipleOf(CELL_PX)]
 
 
@@ -32,17 +30,10 @@ class MobileNet(PictureExtractor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (self.long_px // CELL_PX) * (self.short_px // CELL_PX), 160
+        return (self.long_px // CELL_PX) * (self.short_px // CELL_PX), CODE
 
     def graphs(self) -> Graphs:
-        def made(part: str) -> bytes:
-            weights = WEIGHTS.load()
-            from avspot.core.keras_export import to_onnx
-            from avspot.vision import mobilenet_network
-
-            return to_onnx(getattr(mobilenet_network, part)(weights))
-
-        return {part: stored_graph(f"mobilenet-{part}-{self.revision}", made, part) for part in ("trunk", "expansion")}
+        return mobilenet_graphs()
 
     def start(self, graphs: Graphs) -> PictureFunction:
         trunk = Network(graphs["trunk"])
