@@ -1,9 +1,11 @@
 """Scores a recording in the order that someone who is playing it needs."""
 
 import itertools
+import os
+import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
@@ -19,6 +21,7 @@ from avspot.pipeline.score.scorer import Scorer
 
 PENDING, PROVISIONAL, FINAL = range(3)
 
+_GLANCE_S = 0.4, 0.8  # before and after the playhead
 _LEAD_S = 5.0  # how far ahead of the playhead scores must be before earlier ones are made final
 _NEAR_S = 1.0  # a playhead this little ahead of the scores is waited for
 _IDLE_S = 10.0  # work stops this long after anyone last asked
@@ -44,8 +47,8 @@ class _Abandoned(Exception):
 class Follower:
     """Works from the playhead on, and then through the rest, until its scores are those of a scan.
 
-    After a seek it starts at the playhead with no context, for speed. Those rows are provisional, and are scored again
-    as soon as there is time.
+    After a seek it first scores a glance around the playhead as if that were the whole recording, and then goes on from
+    there without the earlier context. Such rows are provisional, and are scored again as soon as there is time.
     """
 
     def __init__(self, recording: Recording, scorer: Scorer) -> None:
@@ -87,6 +90,8 @@ class Follower:
             thread.join()
 
     def _work(self) -> None:
+        if sys.platform == "linux":  # where it holds for this thread and those it starts; the browser goes first
+            os.nice(5)
         while True:
             with self._changed:
                 left = np.flatnonzero(self._states != FINAL)
@@ -102,20 +107,32 @@ class Follower:
                 self._error = error
 
     def _score_from(self, first: int, *, hurried: bool) -> None:
-        grid = self._grid
+        grid, self._reached = self._grid, first
         context = TimeGrid.covering(grid.hop_s, self._scorer.context_s).count
-        final_from = first + context if hurried and first else first
-        start_s = grid.interval(first if hurried else max(0, first - context), first).start
-        self._reached = first
-        with closing(iter(Reader(self._recording, self._scorer.specs, start_s=start_s))) as blocks:
-            for scores in self._scorer.stream(self._while_wanted(blocks, first), start_s=start_s, live=hurried):
-                self._store(scores.between(first, grid.stop), final_from)
-                far_ahead = self._reached > max(final_from, self._playhead + grid.rows_in(_LEAD_S))
-                if (hurried and far_ahead) or (self._reached < grid.stop and self._states[self._reached] == FINAL):
+        before, after = (TimeGrid.covering(grid.hop_s, seconds).count for seconds in _GLANCE_S)
+        span = grid.interval(max(0, first - (before if hurried else context)), first + after)
+        final_from = first + context if hurried and span.start else first
+        stop = first
+        if hurried:
+            for scores in self._stream(first, span.start, span.end):
+                self._store(scores, final_from=grid.stop)
+        with closing(self._stream(first, span.start)) as stream:
+            for scores in stream:
+                self._store(scores, final_from)
+                stop = scores.grid.stop
+                far_ahead = stop > max(final_from, self._playhead + grid.rows_in(_LEAD_S))
+                if (hurried and far_ahead) or (stop < grid.stop and self._states[stop] == FINAL):
                     return
         with self._changed:  # the file ends before its stated duration, so the rest stays unscored
-            self._states[self._reached :], self._stamps[self._reached :] = FINAL, next(_versions)
+            self._states[stop:], self._stamps[stop:] = FINAL, next(_versions)
             self._changed.notify_all()
+
+    def _stream(self, first: int, start_s: float, end_s: float | None = None) -> Generator[Scores, None, None]:
+        """The scores from row `first` on, out of what is read from `start_s`, in steps short enough to abandon."""
+        with closing(iter(Reader(self._recording, self._scorer.specs, start_s=start_s, end_s=end_s))) as blocks:
+            for scores in self._scorer.stream(self._while_wanted(blocks, first), start_s=start_s, live=True):
+                if (wanted := scores.between(first, self._grid.stop)).grid.count:
+                    yield wanted
 
     def _while_wanted(self, blocks: Iterable[Block], first: int) -> Iterator[Block]:
         for block in blocks:

@@ -23,7 +23,8 @@ def test_labels_are_drawn_when_they_hold_and_stereo_sound_stays_in_sync(detector
         return flash(time_s, size=(320, 240))
 
     source = write_media(tmp_path / "a.ts", 6, picture=large, sound=left_only, output_ts_offset="100")
-    assert run("render", detector_file, source, "-o", out := tmp_path / "out.mp4", "--heat-map").status == 0
+    out = tmp_path / "out.mp4"
+    assert run("render", detector_file, source, "-o", out, "--heat-map").status == 0
     assert times_with(out, FLASH_COLOUR)[[0, -1]] == pytest.approx((2.0, 2.8), abs=0.3)
     assert times_with(out, BEEP_COLOUR)[[0, -1]] == pytest.approx((3.6, 4.4), abs=0.3)
     with av.open(out) as container:
@@ -34,7 +35,8 @@ def test_labels_are_drawn_when_they_hold_and_stereo_sound_stays_in_sync(detector
 
 def test_sound_alone_is_drawn_over_a_spectrogram(detector_file, tmp_path):
     source = write_media(tmp_path / "a.wav", 3, sound=lambda t: beep(t, (1.2, 2.0)))
-    assert run("render", detector_file, source, "-o", out := tmp_path / "out.mp4").status == 0
+    out = tmp_path / "out.mp4"
+    assert run("render", detector_file, source, "-o", out).status == 0
     assert times_with(out, BEEP_COLOUR)[[0, -1]] == pytest.approx((1.2, 2.0), abs=0.3)
 
 
