@@ -7,7 +7,8 @@ import numpy as np
 from avspot.core.encoder import OwnEncoder
 from avspot.core.extractor import Graphs, PictureFunction
 from avspot.core.options import Positive
-from avspot.vision.square import IMAGENET_DEVIATION, IMAGENET_MEAN, Square
+from avspot.core.weights import IMAGENET_DEVIATION, IMAGENET_MEAN
+from avspot.vision.square import Square
 
 
 @dataclass(frozen=True, kw_only=True)

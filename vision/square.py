@@ -6,9 +6,6 @@ from avspot.core.blocks import FrameSpec
 from avspot.core.extractor import PictureExtractor
 from avspot.core.options import Count, Positive
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Square(PictureExtractor):

@@ -11,8 +11,8 @@ from avspot.core.arrays import Array
 from avspot.core.extractor import Graphs, PictureFunction
 from avspot.core.network import Network
 from avspot.core.options import Positive
-from avspot.core.weights import stored_graph
-from avspot.vision.square import IMAGENET_DEVIATION, IMAGENET_MEAN, Square
+from avspot.core.weights import IMAGENET_DEVIATION, IMAGENET_MEAN, stored_graph
+from avspot.vision.square import Square
 
 
 @dataclass(frozen=True, kw_only=True)

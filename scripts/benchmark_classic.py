@@ -1,0 +1,142 @@
+"""The speed of the classical features, and how well each classic recipe does.
+
+    python scripts/benchmark_classic.py DATA [features] [RECIPE:SET ...] [recipes] [--work FOLDER]
+
+DATA holds labelled sets, each made of `fold*` folders. RECIPE:SET trains on all folds but the last and scans that
+one; `recipes` does so for every row of the table in docs/recipes.md, which takes about half an hour.
+"""
+
+import argparse
+import random
+import shutil
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import av
+
+import avspot
+from avspot.core.files import replacing
+from avspot.core.threads import cores
+from avspot.pipeline.features.extraction import Extraction
+from avspot.pipeline.labels.dataset import find_labelled
+from avspot.pipeline.media.probe import probe
+from avspot.pipeline.media.read import Reader
+from avspot.pipeline.metrics.exam import Exam
+from avspot.pipeline.metrics.figures import clip_accuracy, measure, over_labels
+from avspot.pipeline.recipes.load import load_recipe
+from avspot.pipeline.scan.results import read_results
+
+SETS = {
+    "vgg16": "muppets tv",
+    "vgg16-finetune": "muppets",
+    "full-fusion": "tv",
+    "classical-svm": "muppets tv",
+    "classical-knn": "muppets tv",
+    "classical-tree": "muppets tv",
+    "spectrogram-cnn": "tv esc10",
+    "mel-image-cnn": "esc10",
+    "stacked-svm": "esc10 urban",
+    "stacked-cnn1d": "esc10 urban",
+    "siren-pitch": "urban",
+    "siren-mfcc": "urban",
+    "siren-features": "urban",
+    "wakeword-gru": "wake",
+    "mfcc-logistic": "esc10 urban wake",
+    "weak-labels": "wake",
+}
+THINNED = {
+    "vgg16:tv": ('{kind = "vgg16"}', '{kind = "vgg16", hop_s = 1.0}'),
+    "full-fusion:tv": ('{kind = "vgg16"}', '{kind = "vgg16", hop_s = 1.0}'),
+    "vgg16-finetune:muppets": ("tuned_blocks = 1", "tuned_blocks = 1, size_px = 112"),
+}
+
+
+def standard_definition(source: Path, path: Path) -> Path:
+    """A recording as 720x576 H.264 at 2 Mbit/s, with its sound copied."""
+    if not path.exists():
+        with replacing(path) as partial, av.open(source) as original, av.open(partial, "w") as copy:
+            picture = copy.add_stream("libx264", 25, {"preset": "veryfast"}, width=720, height=576, bit_rate=2_000_000)
+            sound = copy.add_stream_from_template(original.streams.audio[0])
+            for packet in original.demux():
+                if packet.stream.type == "video":
+                    for frame in packet.decode():
+                        copy.mux(picture.encode(frame))
+                elif packet.dts is not None:
+                    packet.stream = sound
+                    copy.mux(packet)
+            copy.mux(picture.encode())
+    return path
+
+
+def features(data: Path, work: Path) -> None:
+    """Decoding included, and nothing cached."""
+    recording = probe(standard_definition(data / "tv/fold5/tv5.mp4", work / "sd.mp4"))
+    extractors, threads = load_recipe("classical-svm").extractors, cores()
+    for hop_s in 0.2, 0.04:
+        extraction = Extraction({replace(extractor, hop_s=hop_s): {} for extractor in extractors})
+        started, started_cpu = time.perf_counter(), time.process_time()
+        for _ in extraction.run(Reader(recording, extraction.specs, threads=threads), threads=threads):
+            pass
+        wall_s, cpu_s = time.perf_counter() - started, time.process_time() - started_cpu
+        print(
+            f"classical features at {1 / hop_s:.0f} frames/s: {recording.duration_s / wall_s:.0f} times real time "
+            f"({recording.duration_s:.0f} s of video in {wall_s:.1f} s, {cpu_s:.1f} s of CPU)"
+        )
+
+
+def loosened(fold: Path, folder: Path) -> Path:
+    """A copy whose labels are weak: each event's interval grows by 3 s, shared at random between its two ends."""
+    shutil.copytree(fold, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    chance = random.Random(0)
+    for path in folder.glob("*.txt"):
+        lines = []
+        for start, end, label in (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()):
+            before_s = min(chance.uniform(0, 3), float(start))
+            lines.append(f"{float(start) - before_s:.3f}\t{float(end) + 3 - before_s:.3f}\t{label}\n")
+        path.write_text("".join(lines), encoding="utf-8")
+    return folder
+
+
+def quality(data: Path, work: Path, run: str) -> None:
+    recipe, _, name = run.rpartition(":")
+    if run in THINNED:
+        text = load_recipe(recipe).text.replace(*THINNED[run])
+        Path(recipe := str(work / f"{recipe}.toml")).write_text(text, encoding="utf-8")
+    *taught, held_out = sorted((data / name).glob("fold*"))
+    if recipe == "weak-labels":
+        taught = [loosened(fold, work / "loosened" / name / fold.name) for fold in taught]
+    avspot.train(taught, detector := work / f"{Path(recipe).stem}-{name}.avspot", recipe=recipe, overwrite=True)
+    avspot.scan(detector, held_out, output := detector.with_suffix(""), overwrite=True)
+
+    results, exam = read_results(output), Exam(find_labelled(held_out), held_out.name)
+    by_path = {file.path.resolve(): file for file in results.files}
+    files = [by_path[item.recording.path.resolve()] for item in exam.dataset.items]
+    sitting = exam, exam.collect((results.scores(file), file.events, file.label) for file in files)
+    rows = measure(recipe, [sitting])
+    metrics = ("ap", "clip_f1") if exam.dataset.clips else ("ap", "f1", "event_f1")
+    accuracy = f"accuracy {clip_accuracy([sitting]):.2f}, " if exam.dataset.clips else ""
+    print(f"{run}: {accuracy}" + ", ".join(f"{metric} {over_labels(rows, metric):.2f}" for metric in metrics))
+    for row in rows:
+        print(f"    {row.label}: " + ", ".join(f"{metric} {getattr(row, metric):.2f}" for metric in metrics))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("names", nargs="*", default=["features"])
+    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "avspot-benchmark-classic"))
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    every = [f"{recipe}:{name}" for recipe, names in SETS.items() for name in names.split()]
+    for name in options.names:
+        if name == "features":
+            features(options.data, options.work)
+        else:
+            for run in every if name == "recipes" else [name]:
+                quality(options.data, options.work, run)
+
+
+if __name__ == "__main__":
+    main()
