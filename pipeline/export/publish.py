@@ -1,6 +1,7 @@
 """Brings the files in a scan folder up to date with its database."""
 
 import logging
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -31,11 +32,8 @@ def publish(store: Store, *, overwrite: bool) -> Results:
     return results
 
 
-def _written_ns(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except FileNotFoundError:
-        return None
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
 
 
 def _publish_per_file(store: Store, results: Results, exporters: list[FileExporter], overwrite: bool) -> None:
@@ -44,17 +42,18 @@ def _publish_per_file(store: Store, results: Results, exporters: list[FileExport
     wanted = {f"{RECORDINGS}/{f.name}{e.suffix}": (e, f) for f in results.files if f.recording for e in exporters}
     due = []
     for name in wanted | noted:
-        now_ns, (then_ns, stale) = _written_ns(store.folder / name), noted.get(name, (0, True))
-        if now_ns is not None and then_ns not in (None, now_ns):
+        path, (checksum, stale) = store.folder / name, noted.get(name, (-1, True))
+        exists = path.exists()
+        if exists and (stale or overwrite) and checksum not in (None, _checksum(path)):
             if not overwrite:
-                if stale and name in wanted:
-                    log.warning("%s was edited, so it stays as it is; --overwrite replaces it", store.folder / name)
+                if name in wanted:
+                    log.warning("%s was edited, so it stays as it is; --overwrite replaces it", path)
                 continue
             stale = True
         if name not in wanted:
-            (store.folder / name).unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             store.forget_export(name)
-        elif stale or now_ns is None:
+        elif stale or not exists:
             store.note_export(name, wanted[name][1].path, None)
             due.append(name)
     store.commit()
@@ -63,6 +62,6 @@ def _publish_per_file(store: Store, results: Results, exporters: list[FileExport
             exporter, file = wanted[name]
             with replacing(store.folder / name) as partial:
                 exporter.write(partial, results, file)
-            store.note_export(name, file.path, _written_ns(store.folder / name))
+            store.note_export(name, file.path, _checksum(store.folder / name))
             store.commit(when_due=True)
             advance(1)

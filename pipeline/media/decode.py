@@ -7,12 +7,11 @@ from av.container import InputContainer
 
 from avspot.core.blocks import Block, Frame, FrameSpec, Reached, SoundSpec, Spec
 from avspot.core.time import TimeGrid
-from avspot.pipeline.media.pictures import Pictures
+from avspot.pipeline.media.pacing import PREROLL_S, PacedPictures
 from avspot.pipeline.media.sounds import Sounds
 from avspot.pipeline.media.timeline import Packet, Timeline
 
 _LATE_S = 10.0
-_PREROLL_S = 2.0  # seeks follow one stream, and the others' packets may be stored a little earlier
 
 
 class Decoder:
@@ -35,7 +34,7 @@ class Decoder:
         self.timeline = timeline = Timeline(container, live=live)
         specs = list(dict.fromkeys(specs))
         frames, sounds = [s for s in specs if isinstance(s, FrameSpec)], [s for s in specs if isinstance(s, SoundSpec)]
-        self._pictures = Pictures(timeline, frames, start_s, threads) if frames and timeline.picture else None
+        self._pictures = PacedPictures(timeline, frames, start_s, threads) if frames and timeline.picture else None
         self._sounds = Sounds(timeline, sounds, start_s) if sounds and timeline.sounds else None
         self._start_s, self._end_s = start_s, math.inf if end_s is None else end_s
         self._stops = {spec: TimeGrid.covering(spec.hop_s, end_s).stop for spec in frames if end_s is not None}
@@ -51,27 +50,29 @@ class Decoder:
     def _blocks(self) -> Iterator[Block]:
         timeline, pictures = self.timeline, self._pictures
         tracks = self._sounds.tracks if self._sounds else {}
-        picture_index = timeline.picture.index if pictures and timeline.picture else None
-        timeline.seek(self._start_s - _PREROLL_S)
+        timeline.seek(self._start_s - PREROLL_S)
         due_s = dict.fromkeys(timeline.clocks, self._start_s + self._step_s)
-        for packet, time_s in timeline.packets():
-            index = packet.stream_index
-            if pictures and index == picture_index:
-                yield from pictures.push(packet, time_s)
-            elif index in tracks:
-                tracks[index].push(packet, time_s)
-            late = self._start_s <= time_s < self.reached_s - _LATE_S and not packet.is_discard
-            if late and (index in tracks or index == picture_index):
-                timeline.damage.add("picture and sound are stored too far apart", time_s, time_s + 0.25)
-            if time_s >= due_s[index]:
-                due_s = {key: max(c.last_s or 0, self._start_s) + self._step_s for key, c in timeline.clocks.items()}
-                yield from self._advance()
-                if self.reached_s >= self._end_s:
-                    return
-        yield from self._finish()
+        try:
+            for packet, time_s in timeline.packets():
+                index = packet.stream_index
+                if index in tracks:
+                    tracks[index].push(packet, time_s)
+                    if self._start_s <= time_s < self.reached_s - _LATE_S and not packet.is_discard:
+                        timeline.damage.add("the sound is stored too far after the picture", time_s, time_s + 0.25)
+                elif pictures and index == pictures.index:
+                    yield from pictures.push(packet, time_s)
+                if time_s >= due_s[index]:
+                    due_s = {i: max(c.last_s or 0, self._start_s) + self._step_s for i, c in timeline.clocks.items()}
+                    yield from self._advance()
+                    if self.reached_s >= self._end_s:
+                        return
+            yield from self._finish()
+        finally:
+            if pictures:
+                pictures.close()
 
     def _advance(self) -> Iterator[Block]:
-        complete_s = min(max(clock.last_s or 0 for clock in self.timeline.clocks.values()), self._end_s)
+        complete_s = min(self.timeline.now_s, self._end_s)
         if self._sounds:
             complete_s = min(complete_s, self._sounds.settle())
             yield from self._sounds.take(complete_s)
@@ -83,12 +84,10 @@ class Decoder:
             yield Reached(complete_s)
 
     def _finish(self) -> Iterator[Block]:
-        timeline, duration_s = self.timeline, self.timeline.duration_s
-        if self._pictures and timeline.picture:
-            ended_s = timeline.clocks[timeline.picture.index].end_s
-            yield from self._pictures.finish(duration_s if duration_s - ended_s <= 1 else ended_s)
+        if self._pictures:
+            yield from self._pictures.finish()
         self.read_to_the_end = True
-        self.reached_s = max(self.reached_s, min(duration_s, self._end_s))
+        self.reached_s = max(self.reached_s, min(self.timeline.duration_s, self._end_s))
         if self._sounds:
             self._sounds.finish()
             yield from self._sounds.take(self.reached_s)

@@ -19,7 +19,7 @@ _CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decod
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
 _AMPLE_BITS_PER_PIXEL = 0.06
 _PLACEHOLDER_BYTES = 12  # MPEG-4 has empty frames, which may be marked as key frames
-_PAUSE_S = 4.0
+_MOST_HELD_PACKETS = 100
 _MAX_DEFERRED_BYTES = 64 << 20
 
 
@@ -63,6 +63,7 @@ class Pictures:
         self._deferred: list[tuple[Packet, float]] = []
         self._deferred_bytes = 0
         self._sent: list[float] = []
+        self._fruitless = 0
         self._started = self._decoded_any = False
         self._shown: av.VideoFrame | None = None
         self._shown_s = 0.0
@@ -76,7 +77,7 @@ class Pictures:
 
     def push(self, packet: Packet, time_s: float) -> Iterator[Frame]:
         """Packets are judged one behind, since the next one often says when a frame leaves the screen."""
-        if not self._recent and self._codec.name == "mpeg4" and _PACKED.search(bytes(packet)[:512]):
+        if not self._recent and _PACKED.search((self._codec.extradata or b"") + bytes(packet)[:512]):
             self._unordered, self._selective = True, False
         if not packet.is_discard:
             self._recent.append(time_s)
@@ -107,7 +108,7 @@ class Pictures:
             self._deferred_bytes += packet.size
             return
         if not self._started:
-            self._started = True
+            self._started, self._fruitless = True, 0
             self._open()
         if deferred:
             self._codec.skip_frame = "NONREF" if self._selective else "DEFAULT"
@@ -128,6 +129,9 @@ class Pictures:
     def _decode(self, packet: Packet | None, time_s: float) -> Iterator[Frame]:
         if self._unordered and packet is not None:
             heapq.heappush(self._sent, time_s)
+        self._fruitless += self._shown is None
+        if self._fruitless > _MOST_HELD_PACKETS and self._shown is None:
+            self.skip_to(time_s - 1)
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
@@ -141,8 +145,7 @@ class Pictures:
             if frame.is_corrupt and shows_s < (self._clock.last_s or 0):
                 self._timeline.damage.add("damaged picture", shows_s, shows_s + self._clock.usual_s)
             if self._shown is None:
-                for rows in self._rows:
-                    rows.next = max(rows.next, rows.grid.row_at(shows_s))
+                self.skip_to(shows_s)
             elif shows_s < self._shown_s:
                 continue
             for rows in self._rows:
@@ -176,14 +179,10 @@ class Pictures:
         """The time before which every row has been given."""
         return min(rows.next * rows.spec.hop_s for rows in self._rows)
 
-    def settle(self) -> Iterator[Frame]:
-        """Pass over time that has no picture. A pause is not such time: the last frame stays on screen."""
-        overdue_s = self._timeline.overdue_s(self._clock)
-        if self._recent and overdue_s > max(self._clock.end_s + _PAUSE_S, self._clock.stated_end_s or 0):
-            yield from self.finish(self._clock.end_s)
-        if not self._recent:
-            for rows in self._rows:
-                rows.next = max(rows.next, rows.grid.row_at(overdue_s))
+    def skip_to(self, time_s: float) -> None:
+        """There is no picture before this time."""
+        for rows in self._rows:
+            rows.next = max(rows.next, rows.grid.row_at(time_s))
 
     def finish(self, end_s: float) -> Iterator[Frame]:
         """Give what the decoder holds, with the last frame on screen until `end_s`. The stream may start again."""
@@ -197,5 +196,5 @@ class Pictures:
         for rows in self._rows:
             if (stop := TimeGrid.covering(rows.spec.hop_s, end_s).stop) > rows.next and self._shown is not None:
                 yield from self._give(rows, stop)
-        self._ahead, self._shown, self._sent = None, None, []
+        self._ahead, self._shown, self._sent, self._started = None, None, [], False
         self._recent.clear()

@@ -54,6 +54,8 @@ class Timeline:
         self.indexed = is_indexed(container) and not self.live
         self.stated_s = self._stated_s()
         self.end_s = 0.0
+        self.now_s = 0.0
+        """How far the file has been read. A frame may be stored long before it is shown, and shown for long."""
         self.holes: list[Interval] = []
         self.damage = Damage()
         self.clocks = {stream.index: self._clock(stream) for stream in [self.picture, *self.sounds] if stream}
@@ -69,12 +71,17 @@ class Timeline:
                 clock.stated_end_s = clock.seconds((stream.start_time or 0) + stream.duration)
         return clock
 
+    def has_ended(self, stream: StreamClock) -> bool:
+        """Whether a stream has sent all that the header promises of it."""
+        return stream.stated_end_s is not None and max(stream.end_s, self._sought_s) >= stream.stated_end_s - 0.25
+
     def overdue_s(self, stream: StreamClock) -> float:
         """The time before which a stream that has sent nothing can be taken to have nothing."""
-        if self.live:
-            return self.end_s - 1
-        ended = stream.stated_end_s is not None and max(stream.end_s, self._sought_s) >= stream.stated_end_s - 0.25
-        return self.end_s - (_APART_S if ended else _FAR_APART_S)
+        return self.now_s - (1 if self.live else _APART_S if self.has_ended(stream) else _FAR_APART_S)
+
+    def reopened(self) -> InputContainer:
+        """The same file, with a reading position of its own."""
+        return open_media(Path(self.container.name.removeprefix("file:")))
 
     def _stated_s(self) -> float | None:
         if not (self.indexed and self.container.duration and self.container.duration > 0):
@@ -103,7 +110,7 @@ class Timeline:
         if len(self.clocks) == 1 or self.container.format.name.startswith(("mov", "avi")):
             return True
         unseen = {index for index, clock in self.clocks.items() if (clock.stated_end_s or math.inf) > time_s}
-        with open_media(Path(self.container.name.removeprefix("file:"))) as trial:  # a seek cannot be undone
+        with self.reopened() as trial:  # a seek cannot be undone
             trial.seek(target)
             for packet in trial.demux():
                 if packet.stream_index in unseen and packet.pts is not None:
@@ -122,7 +129,10 @@ class Timeline:
             read_to = max(read_to, position + packet.size)
             if (stream := clocks.get(packet.stream_index)) is None:
                 continue
+            pts, dts = packet.pts, packet.dts
             time_s = self._place(packet, stream)
+            if pts is None or dts is not None:
+                self.now_s = max(self.now_s, time_s - (0 if pts is None else (pts - dts) * stream.tick_s))
             if time_s > MAX_DURATION_S and not self.live:
                 self.damage.add("past the limit of 7 days", self.end_s, self.end_s)
                 return

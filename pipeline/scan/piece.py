@@ -47,26 +47,30 @@ class PieceScanner:
         start_s, end_s = max(task.start_s - context_s, 0), task.end_s and task.end_s + context_s + grid.hop_s
         reader = Reader(recording, self._scorer.specs, start_s=start_s, end_s=end_s, threads=task.threads)
         thumbnails = Thumbnails()
-        decoded_any = False
+        decoded_any, reached_s, reported = False, start_s, time.monotonic()
+
+        def alive() -> None:
+            nonlocal reported
+            if time.monotonic() - reported > _REPORT_EVERY_S:
+                reported, done_s = time.monotonic(), max(reached_s - task.start_s, 0)
+                report(done_s, done_s / max(recording.duration_s, done_s, 1))
 
         def blocks() -> Iterator[Block]:
-            nonlocal decoded_any
-            reported, done_s = time.monotonic(), 0.0
+            nonlocal decoded_any, reached_s
             for block in reader:
                 if isinstance(block, Reached):
-                    done_s = max(block.time_s - task.start_s, 0)
+                    reached_s = block.time_s
                 else:
                     decoded_any = True
                     if isinstance(block, Frame):
                         thumbnails.see(block)
-                if time.monotonic() - reported > _REPORT_EVERY_S:
-                    reported = time.monotonic()
-                    report(done_s, done_s / max(recording.duration_s, done_s, 1))
+                alive()
                 yield block
 
         def own_rows() -> Iterator[Scores]:
             first, stop = grid.row_at(task.start_s), grid.row_at(task.end_s) if task.end_s else sys.maxsize
             for scores in self._scorer.stream(blocks(), start_s=start_s, threads=task.threads):
+                alive()
                 if (scores := scores.between(first, stop)).grid.count:
                     thumbnails.choose(scores)
                     yield scores

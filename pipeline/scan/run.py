@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from avspot.pipeline.media.find import Found, find_media
 from avspot.pipeline.scan.names import unique_names
 from avspot.pipeline.scan.results import FileResult, Results
 from avspot.pipeline.scan.schedule import Runner, finished_files, on_this_machine
-from avspot.pipeline.scan.store import DATABASE, THUMBNAILS, Settings, Store, writing
+from avspot.pipeline.scan.store import DATABASE, Settings, Store, writing
 from avspot.pipeline.scan.task import Scored
 from avspot.pipeline.scan.verdict import AGAIN, keep
 from avspot.pipeline.scan.workers import Workers
@@ -104,11 +103,12 @@ def _adopt(store: Store, fresh: Settings, overwrite: bool) -> None:
                 f"{store.folder} holds the results of a different detector; "
                 "choose another folder, or pass --overwrite to replace them"
             )
-        for path in store.known():
-            store.remove(Path(path))
-        for name in whole_scan_exports(store.settings.formats):
+        names = whole_scan_exports(store.settings.formats)
+        for file in store.results().files:
+            store.remove(file.path)
+            names += file.thumbnails
+        for name in names:
             (store.folder / name).unlink(missing_ok=True)
-        shutil.rmtree(store.folder / THUMBNAILS, ignore_errors=True)
     store.settings = fresh
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from avspot.core.progress import progress
+from avspot.core.threads import cores
 from avspot.pipeline.scan.task import Failed, Outcome, Scored, Split, Task
-from avspot.pipeline.scan.workers import Report, Workers, usable_cores
+from avspot.pipeline.scan.workers import Report, Workers
 
 Pieces = list[tuple[Task, Scored | Failed]]
 _TICK_S = 0.5
@@ -28,10 +29,10 @@ class Runner:
 
 @contextmanager
 def on_this_machine(workers: Workers, jobs: int | None) -> Iterator[Runner]:
-    cores = jobs or usable_cores()
-    with ThreadPoolExecutor(cores) as threads:
+    jobs = jobs or cores()
+    with ThreadPoolExecutor(jobs) as threads:
         try:
-            yield Runner(lambda task, report: threads.submit(workers.run, task, report), lambda: cores, cores)
+            yield Runner(lambda task, report: threads.submit(workers.run, task, report), lambda: jobs, jobs)
         finally:
             workers.close()  # first, or leaving would wait for the tasks under way
 

@@ -26,7 +26,7 @@ CREATE TABLE settings (json TEXT);
 CREATE TABLE files (path BLOB PRIMARY KEY, name BLOB, stamp TEXT, json TEXT);
 CREATE TABLE scores (path BLOB, packed BLOB);
 CREATE INDEX scores_by_path ON scores (path);
-CREATE TABLE exports (name BLOB PRIMARY KEY, path BLOB, written_ns INTEGER, stale INTEGER);
+CREATE TABLE exports (name BLOB PRIMARY KEY, path BLOB, checksum INTEGER, stale INTEGER);
 CREATE INDEX exports_by_path ON exports (path);
 PRAGMA user_version = {_VERSION};
 COMMIT;
@@ -116,13 +116,13 @@ class Store:
         self._all("DELETE FROM scores WHERE path = ?", path)
 
     def exports(self) -> dict[str, tuple[int | None, bool]]:
-        """By name within the folder: when each per-file export was written, and whether it is out of date."""
-        rows = self._all("SELECT name, written_ns, stale FROM exports")
-        return {os.fsdecode(name): (written_ns, bool(stale)) for name, written_ns, stale in rows}
+        """By name within the folder: the checksum of each per-file export as written, and whether it is out of date."""
+        rows = self._all("SELECT name, checksum, stale FROM exports")
+        return {os.fsdecode(name): (checksum, bool(stale)) for name, checksum, stale in rows}
 
-    def note_export(self, name: str, path: Path, written_ns: int | None) -> None:
+    def note_export(self, name: str, path: Path, checksum: int | None) -> None:
         """None says that it is about to be written."""
-        self._all("REPLACE INTO exports VALUES (?, ?, ?, ?)", os.fsencode(name), path, written_ns, written_ns is None)
+        self._all("REPLACE INTO exports VALUES (?, ?, ?, ?)", os.fsencode(name), path, checksum, checksum is None)
 
     def forget_export(self, name: str) -> None:
         self._all("DELETE FROM exports WHERE name = ?", os.fsencode(name))

@@ -13,6 +13,8 @@ from avspot.pipeline.detector.file import load_detector
 from avspot.pipeline.scan.piece import PieceScanner
 from avspot.pipeline.scan.task import Failed, Task
 
+_IDLE_S = 1800.0  # frees a cluster after a scan was killed; a scan that still wants a worker starts another
+
 
 def _listen(tasks: "queue.SimpleQueue[Task]") -> None:
     """The pipe closes when the parent dies, however it dies, and then this process ends even if it is stuck."""
@@ -50,7 +52,10 @@ def main() -> None:
     tasks: queue.SimpleQueue[Task] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
     while True:
-        task = tasks.get()
+        try:
+            task = tasks.get(timeout=_IDLE_S)
+        except queue.Empty:
+            os._exit(0)
         try:
             send(scanner.scan(task, lambda seconds, share: send((seconds, share))))
         except Exception as error:  # whatever one file sets off must cost that file alone

@@ -3,7 +3,6 @@
 They are plain child processes with pipes. `multiprocessing` would run the user's script again in each of them.
 """
 
-import math
 import os
 import pickle
 import queue
@@ -13,7 +12,6 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from avspot.core.errors import AvspotError
 from avspot.pipeline.scan.task import Failed, Outcome, Setup, Task
@@ -25,15 +23,6 @@ _LOADING_S = 600.0
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 
-def usable_cores() -> int:
-    """The cores that this process may use, which in a container are fewer than the machine has."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    return cores
-
-
 class _Worker:
     def __init__(self, setup: Setup) -> None:
         self.process = subprocess.Popen(
@@ -43,7 +32,7 @@ class _Worker:
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
-        self._setup, self._ready = setup, False
+        self._setup, self.ready = setup, False
         self._messages: queue.SimpleQueue[object] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -70,10 +59,10 @@ class _Worker:
         with suppress(OSError, ValueError):  # it has died, as its last message will say
             self.process.stdin.write(pickle.dumps(task))
             self.process.stdin.flush()
-        if not self._ready:
+        if not self.ready:
             if isinstance(greeting := self._next(_LOADING_S), Failed):
                 raise AvspotError(greeting.cause)
-            self._ready = True
+            self.ready = True
         while isinstance(message := self._next(self._setup.timeout_s), tuple):
             report(*message)
         assert isinstance(message, Outcome)
@@ -118,8 +107,11 @@ class Workers:
             worker.stop()
             with self._lock:
                 self._all.discard(worker)
-            retry = again and isinstance(error, ChildProcessError)
-            return self.run(task, report, again=False) if retry else Failed(str(error))
+            if again and isinstance(error, ChildProcessError):
+                return self.run(task, report, again=False)
+            if not worker.ready:
+                raise AvspotError(f"cannot load {self.setup.detector}: {error}") from error
+            return Failed(str(error))
         self._idle.append(worker)
         return outcome
 

@@ -1,6 +1,7 @@
 """Each format is read back by a reader that is not avspot's."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -110,10 +111,11 @@ def test_thresholds_change_every_format_and_can_be_undone(folder):
 
 def test_an_edited_export_is_spared_and_a_deleted_one_comes_back(folder):
     run("export", folder, "--format", "audacity,srt")
+    os.utime(written(folder, "srt", "quiet.wav"), (0, 0))  # as copying the folder would
     written(folder, "audacity").write_text("mine")
     written(folder, "srt").unlink()
 
-    assert "was edited" in run("export", folder, "--threshold", "0.8").err
+    assert run("export", folder, "--threshold", "0.8").err.count("was edited") == 1
     assert written(folder, "audacity").read_text() == "mine"
     assert subtitles(written(folder, "srt")) == EVENTS[:2]
     run("export", folder, "--overwrite")

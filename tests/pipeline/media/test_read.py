@@ -123,6 +123,23 @@ def test_time_without_a_stream_is_left_out_and_does_not_hold_up_the_other(tmp_pa
     assert any(50 < block.time_s < 80 for block in blocks if isinstance(block, Reached))
 
 
+@pytest.mark.parametrize("name", ["slides.mp4", "slides.mkv"])
+def test_a_slide_show_does_not_hold_up_its_sound(name, tmp_path):
+    options = {"sound_codec": "flac", "picture_options": {"x264-params": "b-adapt=0:scenecut=0"}, "rate_hz": 1000}
+    path = write_media(
+        tmp_path / name, 2000, picture=lambda t: flash(t, (800, 1200)), sound=np.sin, fps=1 / 400, **options
+    )
+    reader = Reader(probe(path), [spec := FrameSpec(10, 24, 16), SoundSpec(1000)])
+    blocks, reached_s, held_s = list(reader), 0, 0
+    for block in blocks:
+        reached_s = block.time_s if isinstance(block, Reached) else reached_s
+        held_s = max(held_s, block.first / 1000 - reached_s) if isinstance(block, Samples) else held_s
+
+    assert (reader.problems, np.isfinite(sound(blocks)).sum()) == ([], 2_000_000)
+    assert [image.min() > 200 for image in images(blocks, spec).values()] == [False] * 80 + [True] * 40 + [False] * 80
+    assert held_s < 70
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_streams_stored_one_after_the_other_are_both_read(order, tmp_path):
     with writing(path := tmp_path / "a.mkv") as writer:

@@ -116,3 +116,12 @@ def test_a_cluster_survives_a_killed_worker(spotter, folder, uninterrupted, arm,
         workers[psutil.Process(stuck).ppid()].kill()
         assert scan.wait(120) == 0
     assert contents(tmp_path / "out") == uninterrupted
+
+
+def test_a_cluster_that_does_not_answer_is_named(spotter, folder, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("avspot.pipeline.scan.cluster._CONNECT_S", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        ran = run("scan", spotter, folder, "-o", tmp_path / "out", "--cluster", f"127.0.0.1:{deaf.getsockname()[1]}")
+    assert (ran.status, "no Dask scheduler answers" in ran.err, (tmp_path / "out").exists()) == (2, True, False)
