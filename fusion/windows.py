@@ -57,7 +57,7 @@ def anchors(track: Track, centres_s: Floats, hop_s: float) -> tuple[Ints, Mask]:
     offsets = np.array(sorted(range(-reach, reach + 1), key=abs))
     rows = (track.grid.rows_at(centres_s) - track.grid.first)[:, None] + offsets
     valid = _valid_at(track, rows)
-    return rows[np.arange(len(rows)), valid.argmax(1)], valid.any(1)
+    return rows[np.arange(len(rows)), valid.argmax(1)], np.asarray(valid.any(1))
 
 
 def pooled(

@@ -93,8 +93,9 @@ def _main_directions(unit: Floats, count: int) -> Floats:
 
 
 def _familiar_likeness(likeness: Floats, examples: Examples) -> float:
-    """Nearly all positive examples are at least this much like some example from elsewhere."""
+    """Nearly all positive examples are at least this much like a positive one from elsewhere."""
     positive = np.flatnonzero((examples.truth == 1).any(1))
-    origin = examples.groups if len(np.unique(examples.groups[positive])) > 1 else examples.bags
-    nearest = likeness[positive].max(1, where=origin[positive, None] != origin, initial=0)
+    groups = examples.groups[positive]
+    origin = groups if len(np.unique(groups)) > 1 else examples.bags[positive]
+    nearest = likeness[positive][:, positive].max(1, where=origin[:, None] != origin, initial=0)
     return max(0.9 * float(np.quantile(nearest, _FAMILIAR_QUANTILE)), 1e-3)

@@ -9,7 +9,7 @@ from avspot.fusion.odds import Evidence
 class Rule(ABC):
     def weights(self, evidence: Evidence) -> tuple[float, ...]:
         """One for each branch, learnt from held-out scores. A branch of weight 0 is left out."""
-        return (1.0,) * evidence.scores.shape[1]
+        return (1.0,) * int(evidence.scores.shape[1])
 
     @abstractmethod
     def fuse(self, log_odds: Floats, weights: Floats) -> Floats:

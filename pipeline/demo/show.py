@@ -34,7 +34,8 @@ class Scene:
 
 def write_episode(path: Path, seed: int) -> list[Span]:
     """About a minute, in which each kind of scene comes in a random order. Gives the truth."""
-    random, scenes, start = np.random.default_rng(seed), [], 0.0
+    random, start = np.random.default_rng(seed), 0.0
+    scenes: list[Scene] = []
     for number in random.permutation(len(_CAST)):
         for cast, length in (_CAST[number], random.integers(6, 10) * 0.4), (set[str](), 0.8):
             wall = scenes[-1].wall if not cast and scenes else tuple(random.integers(60, 200, 3).tolist())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from avspot.core.arrays import Floats, Ints, Mask
+from avspot.core.arrays import Floats, Mask
 from avspot.core.scores import MODALITIES, Modality
 from avspot.core.time import TimeGrid, runs
 from avspot.fusion.events import Decision
@@ -130,16 +130,10 @@ class Calibration:
             return None
         events = len(runs(scored & (known.rows == 1))[0])
         others = events * len(negative) / len(positive)
-        positive, negative = _thinned(positive), _thinned(negative)
-        counts = len(positive), len(negative)
+        rows = [own[:: -(-len(own) // _MOST_ROWS)] for own in (positive, negative)]
+        counts = [len(own) for own in rows]
         target = np.repeat([(events + 1) / (events + 2), 1 / (others + 2)], counts)
-        return Evidence(
-            scores[np.r_[positive, negative]], target, np.repeat(np.divide([events, others], counts), counts)
-        )
-
-
-def _thinned(rows: Ints) -> Ints:
-    return rows[:: -(-len(rows) // _MOST_ROWS)]
+        return Evidence(scores[np.concatenate(rows)], target, np.repeat(np.divide([events, others], counts), counts))
 
 
 def _is_positive(evidence: Evidence) -> Mask:

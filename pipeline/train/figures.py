@@ -29,7 +29,8 @@ class Measured:
 
 def measure(label: str, calibration: Calibration, reel: Reel) -> Measured:
     counts: dict[Modality, Counts] = defaultdict(Counts)
-    fused, alarms, recipe = np.full(reel.grid.count, np.nan, np.float32), [np.zeros((0, 2))], calibration.recipe
+    fused, recipe = np.full(reel.grid.count, np.nan, np.float32), calibration.recipe
+    alarms: list[Bounds] = [np.zeros((0, 2))]
     for train, test in reel.folds:
         if not (fitted := calibration.fit(train[label])):
             continue
@@ -40,7 +41,8 @@ def measure(label: str, calibration: Calibration, reel: Reel) -> Measured:
         trials: dict[Modality, tuple[Floats, Decision]] = {
             blend.modality: (alone[blend.modality], fitted.alone(blend)) for blend in fitted.fuser.blends
         }
-        for modality, (values, decision) in (trials | {"both": (deciding, fitted.decision)}).items():
+        trials["both"] = deciding, fitted.decision
+        for modality, (values, decision) in trials.items():
             events = found(decision, decision.stretches(values, reel.grid), reel.grid)
             counts[modality] += test[label].truth.count(events)
             if modality == "both":

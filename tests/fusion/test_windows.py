@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from avspot.core.time import TimeGrid
+from avspot.core.track import Track
+from avspot.fusion.windows import Window, anchors, pooled
+
+VALUES = np.array([1, 2, 4, 8, 16, 99, 32, 64], float)[:, None]
+TRACK = Track(TimeGrid(1.0, 8), VALUES, VALUES[:, 0] != 99)
+
+
+def seen(centre_s, track=TRACK, **options):
+    centres_s, window = np.array([centre_s]), Window(**options)
+    result = pooled(track, centres_s, anchors(track, centres_s, 1.0)[0], window)[0]
+    assert result.shape[-1] == len(window.names(["x"]))
+    return result.ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("pool", "expected"),
+    [
+        ("mean", [7.5]),
+        ("deviation", [np.std([2, 4, 8, 16])]),
+        ("min", [2]),
+        ("max", [16]),
+        ("median", [6]),
+        ("steps", [3, 12]),
+        ("contour", [-4.5, 4.5]),
+        ("stack", [2, 4, 8, 16]),
+    ],
+)
+def test_pools(pool, expected):
+    assert seen(3.0, pool=(pool,), seconds=4, steps=2) == pytest.approx(expected)
+
+
+def test_a_window_stops_at_a_gap_and_at_the_ends():
+    assert seen(4.5, seconds=5) == pytest.approx([28 / 3])
+    assert seen(6.5, pool=("stack",), seconds=5) == [32, 32, 32, 64, 64]
+
+
+def test_a_row_needs_a_valid_feature_within_its_hop():
+    assert anchors(TRACK, np.array([5.5, 8.5]), 1.0)[1].tolist() == [False, False]
+    assert anchors(TRACK, np.array([5.5, 8.5]), 3.0)[0].tolist() == [4, 7]
+
+
+def test_cells_are_pooled_by_height():
+    track = Track(TimeGrid(1.0, 1), np.arange(7.0).reshape(1, 7, 1), np.ones(1, bool))
+    assert seen(0.5, track, seconds=0, cells=("top", "middle", "bottom", "max")) == [1, 3, 5, 6]

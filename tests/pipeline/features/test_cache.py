@@ -1,0 +1,60 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from avspot.audio.spectral import Mfcc
+from avspot.audio.spectrum import Spectrum
+from avspot.pipeline.features.cache import FeatureCache
+from avspot.pipeline.media.probe import probe
+from avspot.vision.mobilenet import MobileNet
+from tests.media import beep, write_media
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("AVSPOT_CACHE", str(tmp_path / "cache"))
+    return FeatureCache()
+
+
+def tone(path, hz=1000, rate_hz=48_000):
+    return probe(write_media(path, 1, sound=lambda t: 0.5 * np.sin(2 * np.pi * hz * t), rate_hz=rate_hz))
+
+
+def test_features_are_kept_by_content_and_options(cache, tmp_path):
+    recording = tone(tmp_path / "a.wav")
+    cache.prepare([recording], [Mfcc()])
+    assert cache.missing(probe(shutil.copy(recording.path, tmp_path / "b.wav")), [Mfcc(), Mfcc(count=7)]) == (
+        Mfcc(count=7),
+    )
+    assert cache.missing(tone(tmp_path / "a.wav", 2000), [Mfcc()]) == (Mfcc(),)
+
+
+def test_a_file_cut_short_is_made_again(cache, tmp_path):
+    recording = probe(write_media(tmp_path / "a.wav", 20, sound=beep))
+    before = np.array(cache.features(recording, [Spectrum()])[Spectrum()].values)
+    [path] = cache.folder.iterdir()
+    path.write_bytes(path.read_bytes()[:500])
+    assert before.shape == (2000, 71)
+    np.testing.assert_array_equal(cache.features(recording, [Spectrum()])[Spectrum()].values, before)
+
+
+def test_the_cap_drops_old_features_and_no_other_files(cache, tmp_path, monkeypatch):
+    old, new = tone(tmp_path / "a.wav"), tone(tmp_path / "b.wav", 2000)
+    cache.prepare([old], [Spectrum()])
+    (own := cache.folder / "notes.npy").write_text("mine")
+    monkeypatch.setenv("AVSPOT_CACHE_GB", "0")
+    cache.prepare([new], [Spectrum()])
+    assert cache.missing(old, [Spectrum()]) and not cache.missing(new, [Spectrum()]) and own.exists()
+
+
+def test_a_missing_stream_has_no_rows(cache, tmp_path):
+    assert cache.features(tone(tmp_path / "a.wav"), [MobileNet()])[MobileNet()].grid.count == 0
+
+
+@pytest.mark.parametrize(("hz", "rate_hz"), [(1000, 8000), (12_000, 44_100), (45_000, 250_000)])
+def test_a_tone_lands_in_its_band_at_any_rate(cache, tmp_path, hz, rate_hz):
+    row = cache.features(tone(tmp_path / "a.wav", hz, rate_hz), [Spectrum()])[Spectrum()].values[50]
+    low, high = (int(name.removesuffix("hz")) for name in Spectrum().columns()[row.argmax() :][:2])
+    assert low <= hz < high
+    assert row.max() / 2 - 100 == pytest.approx(-6, abs=2)
