@@ -22,7 +22,7 @@ cells ({kind}[N, C, D] windows) => (float[N, L] scores, float[N, C, L] places) {
     scores = ReduceMean<axes = [1], keepdims = 0>(best)
 }}
 """
-_ROUNDS = 4
+_ROUNDS = 6
 _BATCH = 16  # frames whose cells fit the processor's cache as floats
 
 
@@ -35,7 +35,7 @@ class Cells(Classifier):
     takes_bytes: ClassVar[bool] = True
 
     top: Count = 3
-    penalty: Positive = 0.1
+    penalty: Positive = 0.15
 
     def fit(self, examples: Examples) -> bytes:
         values, known, truth = examples.values, examples.truth >= 0, examples.truth == 1
@@ -57,7 +57,7 @@ class Cells(Classifier):
                 targets = np.append(y[k], np.zeros(len(earlier[label]), bool))
                 rounds[-1].append(self._logistic(np.r_[picks[k], earlier[label]], targets, rounds[-2][label]))
                 earlier[label] = picks[k & ~y]
-        fitted = np.array(rounds[-2:], np.float32).mean(0).T
+        fitted = np.array(rounds[-4:], np.float32).mean(0).T
         return graph_of(
             _GRAPH.format(kind="float" if values.dtype == np.float32 else values.dtype.name),
             weights=fitted[:-1] / np.float32(unit),

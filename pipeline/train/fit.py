@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from avspot.core.arrays import Floats
-from avspot.core.errors import AvspotError
+from avspot.core.errors import AvspotError, NotApplicableError
 from avspot.core.scores import Modality
 from avspot.fusion.fuser import Fuser
 from avspot.pipeline.detector.file import fingerprinted
 from avspot.pipeline.detector.model import Detector, Head
 from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.labels.dataset import Dataset
-from avspot.pipeline.metrics.folds import make_folds
+from avspot.pipeline.metrics.folds import Fold, make_folds
 from avspot.pipeline.recipes.recipe import Recipe
 from avspot.pipeline.train.calibration import Calibration
 from avspot.pipeline.train.figures import clip_accuracy, measure
@@ -35,6 +35,7 @@ def fit(
     modality: Modality = "both",
     false_alarms_per_hour: float | None = None,
     cache: FeatureCache | None = None,
+    folds: Sequence[Fold] | None = None,
 ) -> Detector:
     """Everything, down to the thresholds, is fitted inside this data set."""
     if false_alarms_per_hour is not None and not 0 < false_alarms_per_hour < math.inf:
@@ -44,7 +45,7 @@ def fit(
     cache, labels = cache or FeatureCache(), dataset.labels
     lengths = {label: lengths_of(dataset, label) for label in labels}
     plans = plan_heads(dataset, recipe, modality, lengths)
-    folds = make_folds(dataset, FOLDS)
+    folds = make_folds(dataset, FOLDS) if folds is None else folds
     gap_s = max(LONGEST_GAP_S, *(max(recipe.smoothing.spans_s(own.usual_s)) / 2 for own in lengths.values()))
     reel = Reel(dataset, folds, min(plan.view.hop_s for plan in plans), gap_s)
     _require_both_classes(reel)
@@ -83,7 +84,7 @@ def fit(
         seen = trainer.seen(heads := trainer.final(range(len(plans))))
         for label in labels:
             if not (own := fitted.get(label) or calibration(label, seen).fit(reel.whole[label])):
-                raise AvspotError(
+                raise NotApplicableError(
                     f"{label} cannot be learnt: where it is labelled, or where it is absent, the recordings lack "
                     f"the picture or sound that the recipe {recipe.name} uses"
                 )

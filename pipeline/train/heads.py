@@ -25,6 +25,7 @@ Fitted = dict[int, Head]
 """By the number of the plan."""
 
 _MOST_FITS_AT_ONCE = 3  # each holds a few hundred megabytes
+_FLATTERY = 0.4  # new examples stand out from the negatives this much less than those that were learnt
 
 
 class HeadTrainer:
@@ -49,8 +50,15 @@ class HeadTrainer:
             return self._fitted(numbers, [self._reel.whole], advance)[0]
 
     def seen(self, heads: Fitted) -> Raw:
-        """The scores of heads on the very recordings that they learnt from."""
-        return self._scores([(heads, self._reel.whole, range(len(self._reel.dataset.items)))], lambda seconds: None)
+        """The scores of heads on the very recordings that they learnt from, as a stand-in for held-out ones."""
+        whole = self._reel.whole
+        raw = self._scores([(heads, whole, range(len(self._reel.dataset.items)))], lambda seconds: None)
+        for plan, scores in zip(self._plans, raw, strict=True):
+            for label, own in zip(plan.labels, scores.T, strict=True):
+                if len(negative := own[(whole[label].rows == 0) & ~np.isnan(own)]):
+                    positive = whole[label].rows == 1
+                    own[positive] -= _FLATTERY * (own[positive] - np.median(negative))
+        return raw
 
     def _round(
         self, title: str, samplers: Sequence[Sampler], mined: Sequence[Floats | None], folds: Sequence[Fold]

@@ -25,7 +25,7 @@ def label_notes(
         yield f"{label}: too little data to hold any out, so its accuracy is unknown. Label more examples."
         return
     if events < _ENOUGH_EVENTS:
-        yield f"{label}: too little data to trust these figures: {events} events. Label at least {_ENOUGH_EVENTS}."
+        yield f"{label}: too little data to trust these figures. Label {_ENOUGH_EVENTS} events or more, not {events}."
     if any(label in fold.cut_labels for fold in folds):
         yield f"{label}: tested on other parts of the recordings that it learnt from, so expect less on new ones."
     elif len(groups) < _ENOUGH_GROUPS:

@@ -13,6 +13,8 @@ from avspot.core.time import merged
 from avspot.pipeline.detector.model import View
 from avspot.pipeline.features.cache import has_stream
 from avspot.pipeline.labels.dataset import Dataset
+from avspot.pipeline.metrics.bounds import as_intervals
+from avspot.pipeline.metrics.folds import truth_of
 from avspot.pipeline.recipes.recipe import Branch, Recipe, stream_of
 
 POINT_S = 0.4
@@ -45,11 +47,11 @@ class Plan:
 def lengths_of(dataset: Dataset, label: str) -> Lengths:
     events, pauses = [], []
     for item in dataset.items:
-        intervals = merged(item.annotation.intervals(label))
+        intervals = merged(as_intervals(truth_of(item, label).given))
         events += [interval.duration or POINT_S for interval in intervals]
         pauses += [after.start - before.end for before, after in pairwise(intervals)]
     if not events:
-        raise AvspotError(f"the label {label} has no examples in these recordings")
+        raise AvspotError(f"the label {label} has no examples in these recordings, other than ignored ones")
     return Lengths(
         float(np.median(events)),
         float(np.quantile(events, 0.1)),

@@ -46,7 +46,10 @@ def decide(
     good = levels[merit >= merit.max() - 0.003 - 0.03 * (1 - merit.max())]
     events = len(known.truth.events)
     strictness = 0.15 + 0.8 * events / (events + 50)
-    decision = decision.at(max(off, float(probability(good[0] + strictness * (good[-1] - good[0])))))
+    level = good[0] + strictness * (good[-1] - good[0])
+    # Scores that tell nothing would do best by always saying yes, which is of no use to anyone.
+    ordinary = np.nanmedian(log_odds(values[known.rows == 0])) + 0.01
+    decision = decision.at(max(off, float(probability(np.fmax(level, ordinary)))))
     if false_alarms_per_hour is None:
         return decision
     return replace(

@@ -84,12 +84,17 @@ def test_a_word_and_a_scene_in_one_detector(tmp_path):
     np.testing.assert_allclose(scanned(detector, path, "scene"), spans["scene"], atol=1)
 
 
-@pytest.mark.parametrize(("count", "note"), [(5, "other parts of the recordings"), (1, "accuracy is unknown")])
-def test_one_recording_is_enough(tmp_path, count, note):
-    detector = avspot.train(write_calls(tmp_path / "a.wav", {"call": times(0, 0.5, count)}, seed=0))
+def test_one_recording_is_enough(tmp_path):
+    detector = avspot.train(write_calls(tmp_path / "a.wav", {"call": times(0, 0.5)}, seed=0))
     new = write_calls(tmp_path / "new.wav", {"call": times(1, 0.5)}, seed=1)
     np.testing.assert_allclose(scanned(detector, new), times(1, 0.5), atol=0.1)
-    assert any(note in own for own in detector.notes)
+    assert any("other parts of the recordings" in note for note in detector.notes)
+
+
+def test_one_event_gives_a_detector_but_no_figures(tmp_path):
+    detector = avspot.train(path := write_calls(tmp_path / "a.wav", {"call": times(0, 0.5, 1)}, seed=0))
+    np.testing.assert_allclose(scanned(detector, path), times(0, 0.5, 1), atol=0.1)
+    assert not detector.figures and "accuracy is unknown" in detector.notes[0]
 
 
 def test_point_labels(tmp_path):
@@ -141,6 +146,13 @@ def test_a_long_stretch_that_looks_unlabelled_is_named(tmp_path):
     write_calls(tmp_path / "half.wav", {"call": calls}, seed=3, duration_s=75, labels={"call": calls[:1]})
     [note] = [note for note in avspot.train(tmp_path).notes if "has no labels" in note]
     assert "half.wav" in note and "0:01:15" in note
+
+
+def test_scores_that_tell_nothing_find_nothing():
+    grid, events = TimeGrid(1.0, 100), np.array([[10.0, 30], [50, 70]])
+    truth, values = Truth(events, events, np.zeros((0, 2)), 100), np.full(100, 0.4)
+    decision = decide(values, Known(truth, truth.rows(grid)), grid, Lengths(20, 20, 20), None)
+    assert not len(found(decision, decision.stretches(values, grid), grid))
 
 
 @pytest.mark.parametrize("per_hour", [20, 0.5])
