@@ -1,4 +1,4 @@
-"""The routes behind the live page: the newest frame, and the last minute of scores and events."""
+"""The routes behind the live page: the picture, and the last minute of scores and events."""
 
 import threading
 from collections import deque
@@ -9,7 +9,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from avspot.core.blocks import Frame, FrameSpec
+from avspot.core.arrays import Image
+from avspot.core.blocks import FrameSpec
 from avspot.core.event import Event
 from avspot.core.scores import Scores, joined_scores
 from avspot.pipeline.live.notices import Connected, Disconnected, Dropped, Measured, Notice, Started
@@ -19,18 +20,21 @@ from avspot.web import wire
 
 _SHOWN_S = 60.0
 _LISTED = 30
+_MOST_FRAMES = 90
+_MOST_BEHIND_S = 1.0
 _FRAME_WAIT_S = 1.0
 
 
 class LivePage:
-    """It is both a watcher's monitor and one of its outputs."""
+    """It is both a watcher's monitor and one of its outputs. Frames wait for their scores, so that labels fit them."""
 
     spec = FrameSpec(1 / 15, 960, 540, keep_shape=True)
 
     def __init__(self, title: str, scorer: Scorer) -> None:
         self._title, self._scorer = title, scorer
         self._changed = threading.Condition()
-        self._frame: Frame | None = None
+        self._frames: deque[tuple[float, Image]] = deque(maxlen=_MOST_FRAMES)
+        self._scored_s = 0.0
         self._scores: deque[Scores] = deque()
         self._ended: deque[Event] = deque()
         self._open: Sequence[Event] = ()
@@ -38,9 +42,12 @@ class LivePage:
         self._starts: deque[Started] = deque(maxlen=_LISTED)
         self._connected, self._dropped_s = False, 0.0
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, time_s: float, image: Image) -> None:
+        """The first of the frames is on screen. Each new one moves it on by one, so that it runs evenly."""
         with self._changed:
-            self._frame = frame
+            self._frames.append((time_s, image))
+            if len(self._frames) > 1 and self._frames[1][0] < self._scored_s:
+                self._frames.popleft()
             self._changed.notify_all()
 
     def show_scores(self, scores: Scores, ended: Sequence[Event], open_events: Sequence[Event]) -> None:
@@ -48,7 +55,10 @@ class LivePage:
             self._scores.append(scores)
             self._ended.extend(ended)
             self._open = list(open_events)
-            oldest_s = scores.grid.span.end - _SHOWN_S
+            self._scored_s = scores.grid.span.end
+            while len(self._frames) > 1 and self._frames[0][0] < self._scored_s - _MOST_BEHIND_S:
+                self._frames.popleft()
+            oldest_s = self._scored_s - _SHOWN_S
             while self._scores[0].grid.span.end < oldest_s:
                 self._scores.popleft()
             while self._ended and self._ended[0].interval.end < oldest_s:
@@ -87,6 +97,7 @@ class LivePage:
         since = wire.number(request.query_params.get("since"), "since", 0, 2**53)
         with self._changed:
             new = [scores for scores in self._scores if scores.grid.stop > since]
+            time_s, image = self._frames[0] if self._frames else (self._scored_s, None)
             events = [*self._ended, *self._open]
             news = {
                 "runs": [
@@ -95,7 +106,8 @@ class LivePage:
                 "events": [span | {"score": e.score} for span, e in zip(wire.spans_json(events), events, strict=True)],
                 "rates": [notice.to_dict() for notice in self._rates.values()],
                 "starts": [notice.to_dict() for notice in self._starts],
-                "picture": self._frame and {"width": self._frame.image.shape[1], "height": self._frame.image.shape[0]},
+                "time": min(time_s, self._scored_s),
+                "picture": None if image is None else {"width": image.shape[1], "height": image.shape[0]},
                 "connected": self._connected,
                 "dropped": self._dropped_s,
             }
@@ -104,7 +116,8 @@ class LivePage:
     def _next_frame(self, request: Request) -> Response:
         with self._changed:
             self._changed.wait(_FRAME_WAIT_S)
-        return wire.picture_response(self._frame.image) if self._frame else Response(status_code=204)
+            image = self._frames[0][1] if self._frames else None
+        return Response(status_code=204) if image is None else wire.picture_response(image)
 
     async def _heat(self, request: Request) -> Response:
         return await wire.heat_response(request, self._scorer)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from avspot.core.arrays import Image
 from avspot.core.blocks import Block, Frame, FrameSpec
 from avspot.core.errors import AvspotError, MediaError
 from avspot.core.event import Event
@@ -30,7 +31,7 @@ class Monitor(Protocol):
 
     spec: FrameSpec
 
-    def show_frame(self, frame: Frame) -> None: ...
+    def show_frame(self, time_s: float, image: Image) -> None: ...
 
     def show_scores(self, scores: Scores, ended: Sequence[Event], open_events: Sequence[Event]) -> None: ...
 
@@ -80,6 +81,11 @@ class Watcher:
                 return
             stop.wait(next(pauses))
 
+    @property
+    def _earlier_s(self) -> float:
+        """The time that earlier connections took up."""
+        return self._earlier_rows * self._detector.hop_s
+
     def _check_streams(self, feed: Feed) -> None:
         timeline = feed.decoder.timeline
         held = [timeline.picture if isinstance(spec, FrameSpec) else timeline.sounds for spec in self.scorer.specs]
@@ -89,8 +95,7 @@ class Watcher:
 
     def _follow(self, feed: Feed, monitor: Monitor | None) -> Iterator[Notice]:
         tracker, self._earlier_rows = EventTracker(self._detector.decisions), self._rows
-        earlier_s = self._earlier_rows * self._detector.hop_s
-        yield Connected(utc=datetime.now(UTC), time=earlier_s)
+        yield Connected(utc=datetime.now(UTC), time=self._earlier_s)
         for block in self.scorer.stream(self._shown(feed, monitor), live=True):
             scores = dataclasses.replace(
                 block,
@@ -99,7 +104,7 @@ class Watcher:
             self._rows = scores.grid.stop
             while feed.dropped:
                 gap = feed.dropped.pop(0)
-                yield Dropped(**self._moment(feed, earlier_s + gap.start), seconds=gap.duration)
+                yield Dropped(**self._moment(feed, self._earlier_s + gap.start), seconds=gap.duration)
             ended = tracker.push(scores)
             if monitor:
                 monitor.show_scores(scores, ended, tracker.open)
@@ -110,13 +115,12 @@ class Watcher:
     def _shown(self, feed: Feed, monitor: Monitor | None) -> Iterator[Block]:
         for block in feed:
             if monitor and isinstance(block, Frame) and block.spec == monitor.spec:
-                monitor.show_frame(block)
+                monitor.show_frame(self._earlier_s + (block.row + 0.5) * block.spec.hop_s, block.image)
             else:
                 yield block
 
     def _moment(self, feed: Feed, time_s: float) -> dict[str, Any]:
-        since_connected_s = time_s - self._earlier_rows * self._detector.hop_s
-        return {"utc": datetime.fromtimestamp(feed.zero + since_connected_s, UTC), "time": time_s}
+        return {"utc": datetime.fromtimestamp(feed.zero + time_s - self._earlier_s, UTC), "time": time_s}
 
     def _events(self, feed: Feed, ended: Sequence[Event], open_events: Sequence[Event]) -> Iterator[Notice]:
         for number, event in enumerate([*ended, *open_events]):

@@ -18,7 +18,7 @@ def command(
     from avspot.pipeline.render.job import render
 
     rendered = render(detector, file, output, heat_map=heat_map, overwrite=overwrite)
-    print(f"Wrote {rendered.path} with {len(rendered.events)} events")
+    print(f"Wrote {rendered.path} (events: {len(rendered.events)})")
     if rendered.problems:
         print(f"{file} is damaged: {'; '.join(rendered.problems)}", file=sys.stderr)
         raise typer.Exit(1)

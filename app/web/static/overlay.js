@@ -27,7 +27,7 @@ export function showChips(session) {
 export function heatButton(session, keys) {
   const canvas = find("#heat");
   const button = element("button", { id: "heat-button", title: "Where in the picture (H)", ariaPressed: "false", onclick: toggle }, "Heat map");
-  let [drawn, busy] = ["", false];
+  let [drawn, busy, explained] = ["", false, false];
 
   function toggle() {
     button.ariaPressed = String(button.ariaPressed === "false");
@@ -43,7 +43,11 @@ export function heatButton(session, keys) {
     const query = new URLSearchParams([["width", frame.canvas.width], ...labels.map(({ name }) => ["label", name])]);
     const maps = await (await request(`heat?${query}`, { method: "POST", body })).json();
     const cells = maps.find(Boolean);
-    if (!cells) return toast("This detector judges the picture as a whole here, so it has no heat map.");
+    if (!cells) {
+      if (!explained) toast(`The detector cannot tell where in the picture ${labels[0].name} is.`);
+      [canvas.width, explained] = [0, true];
+      return;
+    }
     const context = new OffscreenCanvas(cells[0].length, cells.length).getContext("2d");
     maps.forEach((map, i) =>
       map?.forEach((row, y) =>

@@ -1,4 +1,4 @@
-// The live page: the newest frame, the last minute of scores, rates and the latest events.
+// The live page: the picture, the last minute of scores, rates and the latest events.
 
 import { api, request } from "./api.js";
 import { coloured, element, find, sleep } from "./dom.js";
@@ -9,7 +9,7 @@ import { Session } from "./session.js";
 import { Timeline } from "./timeline.js";
 
 const POLL_S = 0.1;
-const LINGER_S = 0.7; // scores come in steps, and a short event may lie wholly inside one
+const LINGER_S = 0.4; // time moves in steps, and a short event may lie wholly inside one
 
 class Live extends Session {
   picture = element("canvas");
@@ -27,7 +27,7 @@ class Live extends Session {
   }
 
   #latest({ name }) {
-    return this.events.findLast(({ label, end }) => label === name && end > this.time - LINGER_S);
+    return this.events.findLast(({ label, start, end }) => label === name && start <= this.time && end > this.time - LINGER_S);
   }
 }
 
@@ -71,8 +71,8 @@ try {
     const news = await api(`news?since=${session.scores.stop}`);
     news.runs.forEach((run) => session.scores.add(run));
     session.events = news.events;
-    session.time = Math.max(0, (session.scores.stop - 0.5) * session.hop);
-    session.view = { start: Math.max(0, session.time + session.hop - described.span), span: described.span };
+    session.time = Math.max(0, news.time - 1e-3);
+    session.view = { start: Math.max(0, session.scores.stop * session.hop - described.span), span: described.span };
     session.status = (news.connected ? "Live" : "Reconnecting") + (news.dropped ? `, ${news.dropped.toFixed(1)} s dropped` : "");
     session.note = news.picture ? "" : "Listening";
     shapeStage(news.picture);
