@@ -1,12 +1,12 @@
 """How long a comparison will take, before any of it has run."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Sequence
 
 from avspot.core.extractor import Extractor
 from avspot.core.recording import Recording
+from avspot.core.threads import cores
 from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.features.extraction import Extraction
 from avspot.pipeline.media.read import Reader
@@ -35,7 +35,7 @@ def features_s(recordings: Sequence[Recording], extractors: Sequence[Extractor],
             started, reader = time.perf_counter(), Reader(recording, extraction.specs, end_s=end_s, threads=1)
             list(extraction.run(reader))
         total_s += (time.perf_counter() - started) * amounts_s[missing] / max(reader.duration_s, 0.5)
-    return total_s / (os.cpu_count() or 1)
+    return total_s / cores()
 
 
 def training_s(plans: Sequence[Plan], duration_s: float) -> float:

@@ -62,12 +62,13 @@ def compare(
         raise AvspotError(f"cannot rank by {rank_by!r}; choose from {', '.join(TITLES)}")
     methods, paths = _recipes(recipes), as_paths(paths)
     dataset = find_labelled(paths, annotations=annotations, groups=groups, label_column=label_column)
+    dataset, left_out = splits.testable(dataset)
     split = splits.given(dataset, paths) if given_folds else splits.held_out(dataset, folds, repeats)
     exams = [round.exam for round in split.rounds]
     usual = default_metric(exams, cut=bool(split.cut))
     if rank_by == "clip_f1" != usual:
         raise AvspotError("clip_f1 needs class folders with clips of each class in several folds")
-    flattering = splits.shuffled(dataset, split.k, by_clip=usual == "clip_f1") if shuffled else None
+    flattering = splits.shuffled(dataset, split.k, by_clip=usual == "clip_f1") if shuffled else []
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output)
@@ -78,7 +79,7 @@ def compare(
         for recipe in methods:
             with _dropping(recipe, dropped):
                 trials.append(Trial(recipe, dataset, modality, false_alarms_per_hour, cache, journal))
-        _run(trials, [*split.rounds, *(flattering.rounds if flattering else ())], dataset, cache, dropped)
+        _run(trials, [*split.rounds, *flattering], dataset, cache, dropped)
 
         entries = [t.entry(split, flattering, usual == "clip_f1") for t in trials if t.recipe.name not in dropped]
         if not entries:
@@ -89,7 +90,7 @@ def compare(
             results,
             method=split.method,
             verdict=recommendation(results),
-            cautions=(*split.cautions, *results.cautions),
+            cautions=(*left_out, *split.cautions, *results.cautions),
             problems=tuple(f"{s.recipe} failed: {s.message}" for s in dropped.values() if s.status == "failed"),
         )
         if output is not None:

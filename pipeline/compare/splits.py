@@ -1,7 +1,7 @@
 """The ways in which `compare` can hold data out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,22 +13,24 @@ from avspot.pipeline.compare.journal import content
 from avspot.pipeline.labels.dataset import Dataset
 from avspot.pipeline.metrics.bounds import as_bounds
 from avspot.pipeline.metrics.exam import Exam
-from avspot.pipeline.metrics.folds import Fold, assemble, folds_from, learnable, make_folds
+from avspot.pipeline.metrics.folds import Fold, assemble, folds_from, learnable, make_folds, truth_of
 from avspot.pipeline.report.verdict import listed
+from avspot.pipeline.train.fit import FOLDS
 
 _SHUFFLED_PIECE_S = 1.0
 
 
 @dataclass(frozen=True)
 class Round:
-    """What to train on, and the exam to sit afterwards."""
+    """What to train on, and the exam to sit afterwards. `inner` replaces the folds that training would make."""
 
     train: Dataset
     exam: Exam
+    inner: list[Fold] | None = None
 
     @cached_property
     def key(self) -> str:
-        return content(self.train) + content(self.exam.dataset)
+        return content(self.train) + content(self.exam.dataset) + ("" if self.inner is None else " shuffled")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +44,25 @@ class Split:
     cautions: tuple[str, ...] = ()
 
 
+def testable(dataset: Dataset) -> tuple[Dataset, tuple[str, ...]]:
+    """Without the labels that no split lets one side learn and the other test; and a caution that names them."""
+    sides = [(learnable(fold.train), fold.test.items) for fold in make_folds(dataset, 2)]
+    labels = tuple(
+        label
+        for label in dataset.labels
+        if any(label in taught and any(len(truth_of(i, label).events) for i in test) for taught, test in sides)
+    )
+    needs = "a label needs two or more events, and time when it does not hold"
+    if not labels:
+        raise AvspotError(f"nothing can be both learnt and tested: {needs}")
+    left_out = [label for label in dataset.labels if label not in labels]
+    items = tuple(i for i in dataset.items if not (dataset.clips and set(i.annotation.labels) & set(left_out)))
+    cautions = (f"Left out {listed(left_out)}: to be both learnt and tested, {needs}.",) if left_out else ()
+    return replace(dataset, items=items, labels=labels), cautions
+
+
 def held_out(dataset: Dataset, k: int, repeats: int) -> Split:
     """Whole groups. A repeat that comes out the same as an earlier one is left out."""
-    _require_learnable(dataset)
     distinct: dict[frozenset[Dataset], list[Fold]] = {}
     for seed in range(repeats):
         folds = make_folds(dataset, k, seed=seed)
@@ -58,7 +76,6 @@ def held_out(dataset: Dataset, k: int, repeats: int) -> Split:
 
 def given(dataset: Dataset, paths: Sequence[Path]) -> Split:
     """Each path is a fold. A group that straddles several goes to the first, since it would leak."""
-    _require_learnable(dataset)
     first: dict[str, int] = {}
     homes, moved = [], []
     for item in dataset.items:
@@ -79,23 +96,22 @@ def given(dataset: Dataset, paths: Sequence[Path]) -> Split:
     return _split([folds_from(dataset, np.array(homes), len(paths))], "given folds, in the order given", cautions)
 
 
-def shuffled(dataset: Dataset, k: int, *, by_clip: bool) -> Split:
-    """The split that flatters: clips, or single seconds of each recording, dealt out at random."""
+def shuffled(dataset: Dataset, k: int, *, by_clip: bool) -> list[Round]:
+    """The split that flatters: clips, or single seconds, dealt out at random, and again for the inner folds."""
     random = np.random.default_rng(0)
-    homes = random.permutation(len(dataset.items)) % k
-    if by_clip:
-        return _split([folds_from(dataset, homes, k)], "shuffled folds", [])
-    tested = {}
-    for item in dataset.items:
-        grid = TimeGrid.covering(_SHUFFLED_PIECE_S, item.recording.duration_s)
-        dealt = random.permutation(grid.count) % k
-        tested[item.recording.fingerprint] = [as_bounds(grid.intervals(dealt == fold)) for fold in range(k)]
-    return _split([assemble(dataset, homes, k, tested, dataset.labels)], "shuffled folds", [])
 
+    def deal(whole: Dataset, count: int) -> list[Fold]:
+        homes = random.permutation(len(whole.items)) % count
+        if by_clip:
+            return folds_from(whole, homes, count)
+        tested = {}
+        for item in whole.items:
+            grid = TimeGrid.covering(_SHUFFLED_PIECE_S, item.recording.duration_s)
+            dealt = random.permutation(grid.count) % count
+            tested[item.recording.fingerprint] = [as_bounds(grid.intervals(dealt == fold)) for fold in range(count)]
+        return assemble(whole, homes, count, tested, whole.labels)
 
-def _require_learnable(dataset: Dataset) -> None:
-    if not learnable(dataset):
-        raise AvspotError("there is nothing to learn: a label needs both time when it holds and time when it does not")
+    return [Round(fold.train, Exam(fold.test, "shuffled"), deal(fold.train, FOLDS)) for fold in deal(dataset, k)]
 
 
 def _split(repeats: list[list[Fold]], method: str, cautions: list[str]) -> Split:
@@ -109,7 +125,7 @@ def _split(repeats: list[list[Fold]], method: str, cautions: list[str]) -> Split
     cut = tuple(sorted({label for folds in repeats for label in folds[0].cut_labels}))
     if cut:
         cautions.append(
-            f"Too few recordings have {listed(cut)} to hold whole ones out, so other parts of the same recordings "
+            f"Too few recordings can teach {listed(cut)} to hold whole ones out, so other parts of the same recordings "
             "were trained on. Expect lower figures on new footage."
         )
     return Split(rounds, k, f"Cross-validated on {k} {method}.", cut, tuple(cautions))

@@ -55,8 +55,14 @@ class Trial:
         try:
             if not (train := replace(round.train, labels=learnable(round.train))).labels:
                 raise NotApplicableError
-            rate = self._false_alarms_per_hour
-            detector = fit(train, self.recipe, modality=self._modality, false_alarms_per_hour=rate, cache=self._cache)
+            detector = fit(
+                train,
+                self.recipe,
+                modality=self._modality,
+                false_alarms_per_hour=self._false_alarms_per_hour,
+                cache=self._cache,
+                folds=round.inner,
+            )
         except NotApplicableError:
             self._journal.save(self._key_of(round), exam.unanswered(), math.nan, math.nan)
             return
@@ -67,13 +73,13 @@ class Trial:
         )
         self._journal.save(self._key_of(round), answers, train_s, _scan_s_per_hour(scorer, exam) if timed else math.nan)
 
-    def entry(self, split: Split, shuffled: Split | None, by_clip: bool) -> Entry:
+    def entry(self, split: Split, shuffled: list[Round], by_clip: bool) -> Entry:
         """Once every round has run."""
         keys = {(round.exam.repeat, round.exam.fold): self._key_of(round) for round in split.rounds}
         train_s, scan_s = map(mean, zip(*map(self._journal.times, keys.values()), strict=True))
         standing = Standing(self.recipe.name, train_s=train_s, scan_s_per_hour=scan_s, message=self.recipe.description)
         if shuffled:
-            rows = measure("", [(round.exam, self._journal.answers(self._key_of(round))) for round in shuffled.rounds])
+            rows = measure("", [(round.exam, self._journal.answers(self._key_of(round))) for round in shuffled])
             standing = replace(standing, shuffled_f1=over_labels(rows, "clip_f1" if by_clip else "f1"))
         return Entry(standing, lambda exam: self._journal.answers(keys[exam.repeat, exam.fold]))
 

@@ -1,8 +1,7 @@
 """What a detector says about a labelled recording, exactly as a scan would."""
 
-import os
-
 from avspot.core.scores import Scores, joined_scores
+from avspot.core.threads import cores
 from avspot.fusion.events import find_events
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.media.read import Reader
@@ -12,7 +11,7 @@ from avspot.pipeline.score.scorer import Scorer
 
 
 def scanned(scorer: Scorer, reader: Reader) -> Scores:
-    return joined_scores(list(scorer.stream(reader, threads=os.cpu_count() or 1)))
+    return joined_scores(list(scorer.stream(reader, threads=cores())))
 
 
 def answer(detector: Detector, scores: Scores) -> Answer:

@@ -90,8 +90,8 @@ class Exam:
         return np.where(unknown > SLACK_S, UNKNOWN, present > SLACK_S)
 
     def rows_of(self, span: Floats) -> slice:
-        """The rows that a start and an end reach into: at least one."""
-        grid = TimeGrid.covering(STEP_S, span[1], start_s=span[0])
+        """From the row of a start to the last whose centre is before an end: at least one."""
+        grid = TimeGrid.covering(STEP_S, span[1] - STEP_S / 2, start_s=span[0])
         return slice(grid.first, grid.first + max(grid.count, 1))
 
     def found_rows(self, answers: Answers) -> Mask:

@@ -38,7 +38,7 @@ def make_folds(dataset: Dataset, k: int, *, seed: int = 0) -> list[Fold]:
 
     Empty if nothing can be split. A label with a single short event is missing from one fold's training side.
     """
-    shares, random = _shares(_amounts(dataset)), np.random.default_rng(seed)
+    shares, random = _shares(_by_stream(dataset)), np.random.default_rng(seed)
     bundles = _bundles(dataset, k, random, turn=seed != 0)
     k = min(k, len(bundles)) if len(bundles) > 1 else k
     dealt = _deal(np.array([shares[bundle].sum(0) for bundle in bundles]), k, random)
@@ -50,9 +50,9 @@ def make_folds(dataset: Dataset, k: int, *, seed: int = 0) -> list[Fold]:
 
 def folds_from(dataset: Dataset, homes: Ints, k: int) -> list[Fold]:
     """Each recording is tested in its fold in `homes`, but for the labels that this would confine to one fold."""
-    shares = _shares(_amounts(dataset))
+    shares = _shares(_by_stream(dataset))
     stuck = np.max([shares[homes == fold].sum(0) for fold in range(k)], axis=0) > _ALL
-    labels = tuple(dataset.labels[number] for number in np.unique(np.flatnonzero(stuck) // 2))
+    labels = tuple(dataset.labels[number] for number in np.unique(np.flatnonzero(stuck) // 2 % len(dataset.labels)))
     if not labels:
         return assemble(dataset, homes, k, {}, ())
 
@@ -123,6 +123,14 @@ def _amounts(dataset: Dataset) -> Floats:
                 truth = truth_of(item, label)
                 cell[:] = len(truth.events), lengths(truth.absent).sum().round(3)
     return amounts.reshape(len(amounts), -1)
+
+
+def _by_stream(dataset: Dataset) -> Floats:
+    """The amounts, again for each stream that some recordings lack: it can learn only from those that have it."""
+    amounts = _amounts(dataset)
+    has = np.array([(item.recording.picture, item.recording.sound) for item in dataset.items]).astype(bool)
+    partial = [] if dataset.clips else [stream for stream in has.T if stream.any() and not stream.all()]
+    return np.hstack([amounts, *(amounts * stream[:, None] for stream in partial)])
 
 
 def _shares(amounts: Floats) -> Floats:

@@ -13,10 +13,11 @@ def recommendation(results: Results) -> str:
     """Which recipe to use, and how sure the folds make that."""
     best, title = results.best, TITLES[results.rank_by]
     guess = next(standing for standing in results.ranking if standing.recipe == ALWAYS_YES)
-    if not best.score > guess.score + _AS_GOOD:
+    if not best.score > guess.score + _AS_GOOD or best.roc_auc < 0.5 + _AS_GOOD:
         return (
-            f"No recipe does better than guessing: the best, {best.recipe}, has {title} {best.score:.2f}, and always "
-            f"saying yes gives {guess.score:.2f}. Check the labels, or label more recordings."
+            f"No recipe does better than guessing: the best, {best.recipe}, has {title} {best.score:.2f} and ranks "
+            f"moments with ROC AUC {best.roc_auc:.2f}, where always saying yes gives {guess.score:.2f} and 0.50. "
+            "Check the labels, or label more recordings."
         )
     rivals = [standing for standing in results.ranking if standing.status == "ok" and standing is not best]
     close = [rival.recipe for rival in rivals if not results.between(best.recipe, rival.recipe).is_clear]

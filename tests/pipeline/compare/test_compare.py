@@ -154,12 +154,19 @@ def test_one_recording_is_cut_into_blocks_and_says_so(beeps):
     assert "same recordings" in results.cautions[0]
 
 
-def test_what_a_fold_cannot_learn_counts_as_missed(tmp_path):
+def test_labels_that_cannot_be_tested_are_left_out(beeps):
+    write_labels(beeps / "fold0" / "0.wav", {"beep": spans_of(0)["beep"], "once": [(0, 0.5)]})
+    results = avspot.compare(beeps, recipes="mfcc-logistic")
+    assert {row.label for row in results.by_label} == {"beep"}
+    assert [caution[:14] for caution in results.cautions] == ["Left out once:"]
+
+
+def test_time_without_the_stream_counts_as_missed(tmp_path):
     write_show(tmp_path / "heard.mp4", 0)
     write_show(tmp_path / "silent.mp4", 1, sound=False)
     results = avspot.compare(tmp_path, recipes="mfcc-logistic")
-    assert (results.best.f1, results.best.unscored) == (0, 1)
-    assert "no score for 100%" in results.cautions[0]
+    assert results.to_frame().set_index(["recipe", "label"]).event_recall["mfcc-logistic", "beep"] == 0.5
+    assert "no score for 50%" in results.cautions[-1]
 
 
 def test_class_folders_are_ranked_by_clip(tmp_path):

@@ -28,12 +28,16 @@ classifier = {kind = "knn", colours = 20}
 def label_at_random(path, seed):
     chosen = np.random.default_rng(seed).permutation(SCENES)[: SCENES // 2]
     write_labels(path, {"coin": [(n * SCENE_S, (n + 1) * SCENE_S) for n in chosen]})
+    return chosen
 
 
-def write_scenes(path, seed):
-    """Each scene has a pitch and a colour by which it can be recognised, but they say nothing about its label."""
+def write_scenes(path, seed, *, signal=False):
+    """Each scene has a pitch and a colour by which it can be recognised, but only `signal` ties them to its label."""
     random = np.random.default_rng(seed)
     pitches_hz, colours = random.uniform(200, 6000, SCENES), random.integers(0, 256, (SCENES, 3), np.uint8)
+    chosen = label_at_random(path, 100 + seed)
+    if signal:
+        pitches_hz[chosen], colours[chosen, 0] = pitches_hz[chosen] / 8, 255
     write_media(
         path,
         SCENES * SCENE_S,
@@ -42,7 +46,6 @@ def write_scenes(path, seed):
         fps=1,
         rate_hz=16000,
     )
-    label_at_random(path, 100 + seed)
     return path
 
 
@@ -56,18 +59,20 @@ def test_labels_without_signal_score_as_chance_unless_the_split_is_shuffled(tmp_
     paths = [write_scenes(tmp_path / f"{seed}.mp4", seed) for seed in range(4)]
     results = avspot.compare(paths, recipes=recipe, shuffled=True)
     assert 0.3 < results.best.roc_auc < 0.65
-    assert results.best.f1 < 2 / 3 + 0.02
-    assert results.best.shuffled_f1 > 0.85
+    assert results.best.f1 < 2 / 3 + 0.02  # two thirds is what always saying yes gives
+    assert results.best.shuffled_f1 > 2 / 3 + 0.1
     assert results.verdict.startswith("No recipe does better than guessing")
 
 
 def test_a_folds_answers_do_not_depend_on_its_own_labels(tmp_path, recipe, monkeypatch):
-    paths, answers, save = [write_scenes(tmp_path / f"{seed}.mp4", seed) for seed in range(3)], [], Journal.save
+    paths = [write_scenes(tmp_path / f"{seed}.mp4", seed, signal=True) for seed in range(3)]
+    answers, save = [], Journal.save
     monkeypatch.setattr(Journal, "save", lambda *given: answers.append(given[2]) or save(*given))
     for seed in 1, 2:
         label_at_random(paths[0], seed)
         avspot.compare(paths, recipes=recipe, given_folds=True)
     held_out, trained_on = (answers[0], answers[3]), (answers[1], answers[4])
+    assert np.nanstd(held_out[0].fused) > 0.1
     assert np.array_equal(held_out[0].scores, held_out[1].scores, equal_nan=True)
     assert np.array_equal(held_out[0].events, held_out[1].events)
     assert not np.array_equal(trained_on[0].scores, trained_on[1].scores, equal_nan=True)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avspot.core.recording import PictureStream
 from avspot.core.time import TimeGrid
 from avspot.pipeline.metrics.folds import make_folds, truth_of
 from tests.pipeline.metrics.datasets import dataset
@@ -56,6 +58,14 @@ def test_one_long_recording_per_class_can_be_learnt_in_every_fold():
         for side in fold.train, fold.test:
             rows = np.concatenate([item.annotation.truth("a", GRID) for item in side.items])
             assert {0, 1} <= set(rows)
+
+
+def test_the_only_recording_with_a_picture_is_on_both_sides():
+    whole = dataset(every(10, "a"), every(10, "a"), every(10, "a"))
+    film = replace(whole.items[0], recording=replace(whole.items[0].recording, picture=PictureStream("", 2, 2, None)))
+    for fold in make_folds(replace(whole, items=(film, *whole.items[1:])), 3):
+        for side in fold.train, fold.test:
+            assert any(len(truth_of(item, "a").events) for item in side.items if item.recording.picture)
 
 
 def test_copies_are_cut_alike():
