@@ -16,14 +16,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import av
-import numpy as np
 import psutil
 
 import avspot
 from avspot.core.files import replacing
 from avspot.pipeline.export.formats.page import Page
-from avspot.pipeline.media.write import writing
+from avspot.pipeline.scan.packing import packed
 from avspot.pipeline.scan.results import read_results
+from avspot.pipeline.scan.store import writing
 
 
 def detector(data: Path, work: Path, name: str) -> Path:
@@ -56,7 +56,7 @@ def copies(sources: list[Path], folder: Path, count: int) -> Path:
         source = sources[number % len(sources)]
         if not (path := folder / f"{number // 500:02}" / f"{number}{source.suffix}").exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, path)
+            shutil.copy2(source, path)
     return folder
 
 
@@ -94,16 +94,16 @@ def clips(data: Path, work: Path) -> None:
 
 
 def rerun(data: Path, work: Path) -> None:
-    if not (brief := work / "brief.wav").exists():
-        with writing(brief) as writer:
-            writer.add_sound(16_000)
-            writer.samples(np.zeros(1600))
-    media, model, output = (
-        copies([brief], work / "10000-files", 10_000),
-        detector(data, work, "esc10"),
-        work / "finished",
-    )
-    avspot.scan(model, media, output, overwrite=True)
+    """The files are copies of one clip, so one is scanned and its result is entered for the others."""
+    clip, output = min((data / "esc10").rglob("*.opus")), work / "finished"
+    media, model = copies([clip], work / "10000-clips", 10_000), detector(data, work, "esc10")
+    shutil.rmtree(output, ignore_errors=True)
+    (file,) = avspot.scan(model, media / "00/0.opus", output).files
+    with writing(output) as store:
+        ((_, stamp),) = store.known().values()
+        chunks = list(packed([store.scores(file)]))
+        for path in media.resolve().rglob("*.opus"):
+            store.put(replace(file, path=path, name=path.name), stamp, chunks)
     scan("rerun over 10,000 finished files", model, media, output, fresh=False)
 
 
