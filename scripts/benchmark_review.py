@@ -27,6 +27,7 @@ from avspot.pipeline.metrics.counts import Tally
 from avspot.pipeline.metrics.folds import truth_of
 from avspot.pipeline.recipes.load import load_recipe
 from avspot.pipeline.review.edit import Edit, watched_span
+from avspot.pipeline.review.moments import mostly_moments
 from avspot.pipeline.review.notebook import Notebook
 from avspot.pipeline.review.queue import BATCH, Moment, moment_length_s, review_queue, score_all, settled
 from avspot.pipeline.review.workbench import Workbench
@@ -34,7 +35,7 @@ from avspot.pipeline.train.fit import fit
 
 SETS = {"muppets": "time", "wake": "events"}
 """What each set's F1 counts."""
-CHECKS = {"queue": (0, 10, 20, 30, 50, 70, 100), "random": (0, 10, 20, 30, 50, 70, 100, 200, 400), "all": (0,)}
+CHECKS = {"queue": (0, 10, 20, 30, 50, 100), "random": (10, 20, 30, 50, 100, 200), "all": (0,)}
 FIRST_EVENTS, AROUND_S = 3, 4.0
 RECIPE, CACHE = load_recipe("default"), FeatureCache()
 
@@ -91,7 +92,9 @@ def detectors(train: Dataset, order: str, seed: int) -> Iterator[tuple[int, Dete
     user = User(train, seed)
     for reviewed in range(0, CHECKS[order][-1] + 1, BATCH):
         if order == "queue" or reviewed in CHECKS[order]:
-            detector = fit(train if order == "all" else user.dataset, RECIPE, cache=CACHE)
+            dataset = train if order == "all" else user.dataset
+            needs_folds = not all(mostly_moments(dataset, label) for label in dataset.labels)  # else only figures do
+            detector = fit(dataset, RECIPE, cache=CACHE, folds=None if needs_folds else [])
         if reviewed in CHECKS[order]:
             yield reviewed, detector
         if order == "queue" and reviewed < CHECKS[order][-1]:
@@ -131,7 +134,7 @@ def accuracy(data: Path, work: Path, name: str, seeds: int) -> None:
     for order, checks in CHECKS.items():
         folds, tried = sorted((data / name).glob("fold*")), range(1 if order == "all" else seeds)
         runs = [run(data, work, name, fold, order, seed) for seed in tried for fold in folds]
-        for label in runs[0]["0"]:
+        for label in runs[0][str(checks[0])]:
             f1 = {n: sum((Tally(*one[str(n)][label]) for one in runs), Tally()).f1 for n in checks}
             print(name, label, order, *(f"{n}: {value:.3f}" for n, value in f1.items()), sep="  ", flush=True)
 

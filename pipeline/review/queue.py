@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from avspot.core.arrays import Floats
 from avspot.core.recording import Recording
 from avspot.core.scores import Scores
 from avspot.core.time import Interval
@@ -19,7 +20,6 @@ from avspot.pipeline.train.plan import lengths_of
 BATCH = 10
 LONGEST_MOMENT_S = 4.0
 _PEAKS = 400  # of each recording
-MIX = "ud"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,22 +61,13 @@ def review_queue(
             )
             found = best_moments(log_odds(values), own.grid, length_s, recording.duration_s, _PEAKS)
             peaks += [(odds, Moment(recording, interval, label)) for odds, interval in found]
-        queue += _chosen(peaks, float(log_odds(detector.decisions[label].threshold)))
+        margins = np.array([odds for odds, _ in peaks]) - log_odds(detector.decisions[label].threshold)
+        queue += [peaks[number][1] for number in _doubtful(margins)]
     return queue
 
 
-def _chosen(peaks, threshold):
-    rng = np.random.default_rng(len(peaks))
-    by = {
-        "u": sorted(peaks, key=lambda p: abs(p[0] - threshold)),
-        "t": sorted(peaks, key=lambda p: -p[0]),
-        "r": [peaks[i] for i in rng.permutation(len(peaks))],
-    }
-    # spread over the doubtful range
-    w = np.array([1 / (2 + np.exp(min(30, p[0] - threshold)) + np.exp(min(30, threshold - p[0]))) for p in peaks])
-    by["d"] = [peaks[i] for i in np.argsort(rng.exponential(size=len(w)) / w)]
-    its = {k: iter(v) for k, v in by.items()}
-    out = {}
-    for n in range(min(BATCH, len(peaks))):
-        out[next(m for _, m in its[MIX[n % len(MIX)]] if m not in out)] = 0
-    return list(out)
+def _doubtful(margins: Floats) -> list[int]:
+    """Those nearest to the threshold are often alike, so every other one is drawn, with a chance of p(1 - p)."""
+    nearest = np.argsort(np.abs(margins))
+    drawn = np.argsort(np.random.default_rng(0).exponential(size=len(margins)) * (1 + np.cosh(margins)))
+    return list(dict.fromkeys(np.column_stack([nearest, drawn]).ravel().tolist()))[:BATCH]
