@@ -12,14 +12,14 @@ from avspot.core.mobilenet import CODE, FEATURES, mobilenet_graphs
 from avspot.core.network import Network
 
 _RATE_HZ, _FRAME, _HOP = 16_000, 512, 128
-_BANDS, _FRAMES, _FRAMES_PER_ROW = 128, 192, 100
+_BANDS, _FRAMES, _FRAMES_PER_ROW = 128, 192, 150
 _RANGE_DB, _QUIETEST_PEAK_DB = 70, -30
 _PARTS = ("high", "low")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sonogram(SoundExtractor):
-    """MobileNetV3 on 1.5 s of mel spectrogram, each 0.8 s, averaged over the high and the low bands."""
+    """MobileNetV3 on 1.5 s of mel spectrogram, each 1.2 s, averaged over the high and the low bands."""
 
     @property
     def chunking(self) -> Chunking:

@@ -1,6 +1,8 @@
 """The default sound features, up to 8 kHz."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +15,7 @@ from avspot.core.weights import Weights, stored_graph
 
 WEIGHTS = Weights("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af")
 _RATE_HZ, _FRAME, _HOP = 16_000, 400, 160
-_LAYERS, _WIDTH = (1, 2, 3, 4), 384
+_WIDTH = 384
 _ROW_S = 0.04
 _STEP_ROWS, _CHUNK_ROWS = 10, 100
 _MARGIN_S = 0.0175  # the two convolutions and a frame reach this far beyond a row
@@ -24,7 +26,9 @@ _NOISE_FLOOR = 1e-4  # it hides what differs between codecs, and between digital
 
 @dataclass(frozen=True, kw_only=True)
 class Whisper(SoundExtractor):
-    """The four layers of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.55 s ahead."""
+    """The first `layers` of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.55 s ahead."""
+
+    layers: Literal[1, 2, 3, 4] = 4
 
     @property
     def chunking(self) -> Chunking:
@@ -35,10 +39,13 @@ class Whisper(SoundExtractor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(_LAYERS) * _WIDTH,)
+        return (self.layers * _WIDTH,)
 
     def columns(self) -> list[str]:
-        return [f"layer{layer}.{unit}" for layer in _LAYERS for unit in range(_WIDTH)]
+        return [f"layer{layer}.{unit}" for layer in range(1, self.layers + 1) for unit in range(_WIDTH)]
+
+    def narrowed(self, columns: Collection[str]) -> "Whisper":
+        return replace(self, layers=self.columns().index(max(columns)) // _WIDTH + 1)  # type: ignore[arg-type]
 
     def graphs(self) -> Graphs:
         def made() -> bytes:
@@ -47,9 +54,9 @@ class Whisper(SoundExtractor):
             from avspot.core.keras_export import to_onnx
 
             tokens = 2 * (_CHUNK_ROWS + _STEP_ROWS)
-            return to_onnx(encoder(weights, layers=_LAYERS, tokens=tokens, step_tokens=2 * _STEP_ROWS))
+            return to_onnx(encoder(weights, layers=self.layers, tokens=tokens, step_tokens=2 * _STEP_ROWS))
 
-        return {"encoder": stored_graph("whisper-tiny-1", made)}
+        return {"encoder": stored_graph(f"whisper-tiny-{self.layers}-layers-1", made)}
 
     def start(self, graphs: Graphs) -> SoundFunction:
         encoder = Network(graphs["encoder"])

@@ -22,10 +22,10 @@ def _loaded(layer: Any, values: Any, *weights: Array) -> Any:
     return result
 
 
-def encoder(weights: dict[str, Array], *, layers: tuple[int, ...], tokens: int, step_tokens: int) -> Any:
+def encoder(weights: dict[str, Array], *, layers: int, tokens: int, step_tokens: int) -> Any:
     """From (2 * tokens + 3, 201) power spectra, 10 ms apart, to a row of 8-bit values for each pair of tokens.
 
-    A row holds the outputs of `layers` side by side. Any smaller, even number of tokens works too.
+    A row holds the outputs of the first `layers` side by side. Any smaller, even number of tokens works too.
     A token attends to its own step of `step_tokens` and to earlier ones.
     """
     own = {name.removeprefix("model.encoder."): value for name, value in weights.items()}
@@ -67,7 +67,7 @@ def encoder(weights: dict[str, Array], *, layers: tuple[int, ...], tokens: int, 
     steps = np.arange(tokens) // step_tokens
     mask = first_rows(np.where(steps[:, None] >= steps, 0, -1e4).astype(np.float32), state, square=True)
     state, outputs = state + places, []
-    for number in range(max(layers)):
+    for number in range(layers):
         name = f"layers.{number}"
         inner, norm = native("LayerNormalization", state), f"{name}.self_attn_layer_norm"
         query = by_head(dense(inner, f"{name}.self_attn.q_proj", norm, _HEAD_WIDTH**-0.5))
@@ -76,7 +76,6 @@ def encoder(weights: dict[str, Array], *, layers: tuple[int, ...], tokens: int, 
         state = state + dense(ops.reshape(ops.transpose(heard, (1, 0, 2)), (-1, width)), f"{name}.self_attn.out_proj")
         inner = dense(native("LayerNormalization", state), f"{name}.fc1", f"{name}.final_layer_norm")
         state = state + dense(native("Gelu", inner), f"{name}.fc2")
-        if number + 1 in layers:
-            outputs.append(native("LayerNormalization", state - places))
-    rows = ops.mean(ops.reshape(ops.concatenate(outputs, axis=-1), (-1, 2, len(layers) * width)), axis=1)
+        outputs.append(native("LayerNormalization", state - places))
+    rows = ops.mean(ops.reshape(ops.concatenate(outputs, axis=-1), (-1, 2, layers * width)), axis=1)
     return keras.Model(power, ops.cast(ops.clip(ops.round(rows * _LEVELS_PER_UNIT), -127, 127), "int8"))

@@ -6,7 +6,7 @@ arrives or is split between cores.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -37,10 +37,11 @@ class Chunking:
 
 
 class Extractor(ABC):
-    """What picture and sound extractors share."""
+    """What picture and sound extractors share.
 
-    revision: ClassVar[int] = 1
-    """Raised whenever the values change, so that cached features are made anew."""
+    Stored detectors and cached features name an extractor by its kind and options, so its values must never change.
+    Something better gets a new kind, or an option.
+    """
 
     @property
     @abstractmethod
@@ -54,6 +55,10 @@ class Extractor(ABC):
     def columns(self) -> list[str]:
         """Names along a row's last axis."""
         return [str(number) for number in range(self.shape[-1])]
+
+    def narrowed(self, columns: Collection[str]) -> "Extractor":
+        """The cheapest version of itself that still gives these columns."""
+        return self
 
     def graphs(self) -> Graphs:
         """The ONNX graphs that it needs, made or downloaded now. A detector embeds them."""

@@ -30,7 +30,7 @@ def call(program: str, *arguments: str, folder: Path | None = ROOT) -> None:
 
 
 def set_up(*, developing: bool) -> None:
-    """The install links each source file, which is how mypy sees the folders as one package; so a new file needs a new one."""
+    """Each source file is linked, so that mypy sees the folders as one package. A new file needs a new install."""
     sources = sorted(p for name in PACKAGES for p in (ROOT / name).rglob("*.*") if "__pycache__" not in p.parts)
     settings = [(ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")]
     state = hashlib.sha256(repr((sources, settings)).encode()).hexdigest()

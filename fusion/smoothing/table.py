@@ -7,6 +7,7 @@ SMOOTHINGS: Table[Smoothing] = Table(
     "smoothing",
     "avspot.fusion.smoothing",
     {
+        "triangle": "triangle.Triangle",
         "mean": "mean.Mean",
         "median": "median.Median",
         "hmm": "hmm.Hmm",

@@ -43,7 +43,7 @@ class Trial:
         self._false_alarms_per_hour = false_alarms_per_hour
         self.plans = plan_heads(dataset, recipe, modality, {n: lengths_of(dataset, n) for n in dataset.labels})
         self.extractors = tuple(dict.fromkeys(one for plan in self.plans for one in plan.view.extractors))
-        features = [(one.revision, list(map(zlib.crc32, cache.graphs(one).values()))) for one in self.extractors]
+        features = [list(map(zlib.crc32, cache.graphs(one).values())) for one in self.extractors]
         self._key = digest(version("avspot"), recipe.text, features, modality, false_alarms_per_hour)
 
     def is_done(self, round: Round) -> bool:

@@ -94,8 +94,7 @@ def _packed(detector: Detector) -> tuple[bytes, dict[str, bytes]]:
         ],
         "decisions": {label: asdict(decision) for label, decision in detector.decisions.items()},
         "extractors": [
-            _described(EXTRACTORS, extractor)
-            | {"revision": extractor.revision, "graphs": {name: named(graph) for name, graph in own.items()}}
+            _described(EXTRACTORS, extractor) | {"graphs": {name: named(graph) for name, graph in own.items()}}
             for extractor, own in detector.graphs.items()
         ],
         "heads": [
@@ -119,8 +118,6 @@ def _unpacked(stored: Json, archive: zipfile.ZipFile, fingerprint: str) -> Detec
     extractors = [_part(EXTRACTORS, entry) for entry in stored["extractors"]]
     graphs = {}
     for extractor, entry in zip(extractors, stored["extractors"], strict=True):
-        if entry["revision"] > extractor.revision:
-            raise AvspotError(f"its {entry['kind']} features are newer than this avspot; upgrade avspot")
         graphs[extractor] = {name: archive.read(member) for name, member in entry["graphs"].items()}
     heads = tuple(
         Head(

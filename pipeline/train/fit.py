@@ -16,6 +16,7 @@ from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.labels.dataset import Dataset
 from avspot.pipeline.metrics.folds import Fold, make_folds
 from avspot.pipeline.recipes.recipe import Recipe
+from avspot.pipeline.review.moments import mostly_moments
 from avspot.pipeline.train.calibration import Calibration
 from avspot.pipeline.train.figures import clip_accuracy, measure
 from avspot.pipeline.train.heads import HeadTrainer, Raw
@@ -78,7 +79,9 @@ def fit(
         )
 
     measured = {label: measure(label, calibration(label, raw), reel) for label in labels}
-    fitted = {label: own for label in labels if (own := calibration(label, raw).fit(reel.whole[label]))}
+    # Reviewed moments are the hardest cases only, and held-out scores on them would set absurd thresholds.
+    typical = [label for label in labels if not mostly_moments(dataset, label)]
+    fitted = {label: own for label in typical if (own := calibration(label, raw).fit(reel.whole[label]))}
     heads = {}
     if len(fitted) < len(labels):  # nothing could be held out, so the training scores have to serve
         seen = trainer.seen(heads := trainer.final(range(len(plans))))

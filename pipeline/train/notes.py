@@ -7,6 +7,7 @@ import numpy as np
 from avspot.core.progress import clock
 from avspot.pipeline.metrics.bounds import as_bounds, lengths, outside, seconds_within, union
 from avspot.pipeline.metrics.folds import Fold
+from avspot.pipeline.review.moments import mostly_moments
 from avspot.pipeline.train.calibration import Calibrated
 from avspot.pipeline.train.figures import Measured
 from avspot.pipeline.train.reel import Reel
@@ -24,6 +25,8 @@ def label_notes(
     if not measured.figures:
         yield f"{label}: too little data to hold any out, so its accuracy is unknown. Label more examples."
         return
+    if mostly_moments(reel.dataset, label):
+        yield f"{label}: mostly reviewed moments, so its threshold comes from training scores and these figures are rough."
     if events < _ENOUGH_EVENTS:
         yield f"{label}: too little data to trust these figures. Label {_ENOUGH_EVENTS} events or more, not {events}."
     if any(label in fold.cut_labels for fold in folds):

@@ -1,6 +1,7 @@
 """Decides which heads to train: a branch gets one for each set of labels whose events are alike in length."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from avspot.core.errors import AvspotError, NotApplicableError
+from avspot.core.extractor import Extractor
 from avspot.core.scores import MODALITIES, Modality
 from avspot.core.time import merged
 from avspot.pipeline.detector.model import View
@@ -98,4 +100,17 @@ def plan_heads(dataset: Dataset, recipe: Recipe, modality: Modality, lengths: Ma
             raise NotApplicableError(f"the recipe {recipe.name} uses only {streams}, not {modality}")
         needed = streams if modality == "both" else modality
         raise NotApplicableError(f"the recipe {recipe.name} needs {needed}, and these recordings have none")
-    return plans
+    return _narrowed(plans)
+
+
+def _narrowed(plans: list[Plan]) -> list[Plan]:
+    """Each extractor works out no more than its branches use between them."""
+    used: dict[Extractor, set[str]] = defaultdict(set)
+    for plan in plans:
+        for extractor in plan.view.extractors:
+            columns = extractor.columns()
+            used[extractor].update(columns[number] for number in plan.view.window.picked(columns))
+    cheapest = {extractor: extractor.narrowed(columns) for extractor, columns in used.items()}
+    return [
+        replace(p, view=replace(p.view, extractors=tuple(map(cheapest.__getitem__, p.view.extractors)))) for p in plans
+    ]
