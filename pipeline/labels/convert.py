@@ -66,6 +66,8 @@ def convert(
 
     if target.many or (len(recordings) == 1 and not output.is_dir()):
         files = {output: recordings}
+    elif output.suffix.lower() in target.suffixes:
+        raise source.error("", f"covers {len(recordings)} recordings, and {to} holds one per file; give a folder to -o")
     else:
         files = {output / f"{PureWindowsPath(marked.file).stem}{target.suffixes[0]}": [marked] for marked in recordings}
         if len({folded(file.name) for file in files}) < len(recordings):

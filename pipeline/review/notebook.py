@@ -17,8 +17,10 @@ from avspot.core.errors import AvspotError
 from avspot.core.files import Paths, StrPath, replacing
 from avspot.core.recording import Recording
 from avspot.core.time import Interval
+from avspot.pipeline.labels.attach import open_source
 from avspot.pipeline.labels.dataset import Dataset, find_recordings, gather
 from avspot.pipeline.labels.match import Names
+from avspot.pipeline.labels.read import read_entries
 from avspot.pipeline.labels.spelling import split_mark
 from avspot.pipeline.labels.write import write_labels
 from avspot.pipeline.media.find import Found
@@ -43,10 +45,11 @@ class Notebook:
         )
         names = Names(self._found.media)
         for item in dataset.items:
-            if item.origin and item.origin.is_file() and item.recording.path not in names.beside(item.origin):
-                raise AvspotError(
-                    f"{item.origin} covers several recordings; split it with avspot convert --to audacity"
-                )
+            if (origin := item.origin) and origin.is_file():
+                owners = names.beside(origin)
+                covered = read_entries(open_source(origin, owners, names, self._probe, None))
+                if len(covered) > 1 or item.recording.path not in owners:
+                    raise AvspotError(f"{origin} covers several recordings; split it with avspot convert --to audacity")
 
     def dataset(self) -> Dataset:
         """What is labelled now. Folder names are not labels here: days and places name folders too."""

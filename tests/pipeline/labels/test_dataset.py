@@ -185,6 +185,7 @@ def test_convert_splits_a_table_by_recording_and_replaces_nothing_unasked(make, 
     }
     assert run("convert", "out/a.txt", "--to", "csv", "-o", "a.csv").status == 0
     assert (tmp_path / "a.csv").read_text() == "file,start,end,label\na,1.0,2.0,'=x\n"
+    assert "give a folder" in run("convert", "all.csv", "--to", "audacity", "-o", "one.txt").err
     again = run("convert", "all.csv", "--to", "csv", "-o", "a.csv")
     assert again.status == 2 and "already exists" in again.err
     assert "choose from audacity, raven" in run("convert", "all.csv", "--to", "boris", "-o", "x").err

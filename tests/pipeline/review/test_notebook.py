@@ -1,5 +1,7 @@
 """Edits on disk."""
 
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -71,8 +73,10 @@ def test_two_editors_keep_each_others_work_and_a_stale_edit_is_refused(folder):
 
 def test_a_file_that_covers_several_recordings_is_not_edited(folder):
     (folder / "monday/a.csv").write_text("file,start,end,label\na.wav,1,2,frog\nb.wav,1,2,frog")
-    with pytest.raises(AvspotError, match="covers several recordings"):
-        Notebook(folder)
+    shutil.move(folder / "tuesday/b.wav", folder / "monday")
+    for paths in (folder, folder / "monday/a.wav"):
+        with pytest.raises(AvspotError, match="covers several recordings"):
+            Notebook(paths)
 
 
 def spans(labels):
