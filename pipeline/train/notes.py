@@ -26,7 +26,7 @@ def label_notes(
         yield f"{label}: too little data to hold any out, so its accuracy is unknown. Label more examples."
         return
     if mostly_moments(reel.dataset, label):
-        yield f"{label}: mostly reviewed moments, so its threshold comes from training scores and these figures are rough."
+        yield f"{label}: mostly reviewed moments, so its threshold is from training scores; its figures are rough."
     if events < _ENOUGH_EVENTS:
         yield f"{label}: too little data to trust these figures. Label {_ENOUGH_EVENTS} events or more, not {events}."
     if any(label in fold.cut_labels for fold in folds):

@@ -30,8 +30,8 @@ def decide(
 ) -> Decision:
     """`off` is for the best F1 over time, and the threshold for the best F1 over time and over events.
 
-    Many thresholds often do about equally well. The more events show that, the stricter the one chosen, since
-    recordings never seen hold more that could fool a detector than its training set did.
+    Many thresholds often do about equally well. The more events show that, and the cleaner they stand out, the
+    stricter the one chosen: recordings never seen hold more that could fool a detector than its training set.
     """
     values = np.where(known.rows >= 0, values, np.nan)
     off = _best_for_time(Ranking.of(known.rows, values))
@@ -43,9 +43,9 @@ def decide(
     levels = np.linspace(log_odds(off), log_odds(stretches[2].max()), _CANDIDATES, endpoint=False)
     counts = [known.truth.count(found(decision.at(float(level)), stretches, grid)) for level in probability(levels)]
     merit = np.nan_to_num([(own.time.f1 + own.events.f1) / 2 for own in counts])
-    good = levels[merit >= merit.max() - 0.003 - 0.03 * (1 - merit.max())]
+    good = levels[merit >= merit.max() - 0.003 - 0.08 * (1 - merit.max())]
     events = len(known.truth.events)
-    strictness = 0.15 + 0.8 * events / (events + 50)
+    strictness = 0.15 + 0.8 * merit.max() ** 4 * events / (events + 50)
     level = good[0] + strictness * (good[-1] - good[0])
     # Scores that tell nothing would do best by always saying yes, which is of no use to anyone.
     ordinary = np.nanmedian(log_odds(values[known.rows == 0])) + 0.01
@@ -63,7 +63,7 @@ def _best_for_time(ranking: Ranking) -> float:
     f1 = (2 * ranking.hits / (ranking.hits + ranking.false + ranking.hits.max(initial=0)))[scored]
     if not len(f1):
         return 0.5
-    levels, good = log_odds(ranking.thresholds[scored]), np.flatnonzero(f1 >= 0.98 * f1.max())
+    levels, good = log_odds(ranking.thresholds[scored]), np.flatnonzero(f1 >= 0.96 * f1.max())
     # Any threshold above the next lower score gives the same result.
     return float(probability((levels[good[0]] + levels[min(good[-1] + 1, len(levels) - 1)]) / 2))
 
