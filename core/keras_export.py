@@ -37,7 +37,9 @@ def native(operator: str, values: Any) -> Any:
 
     def apply(inner: Any) -> Any:
         if _exporting.get():  # a stand-in, which `to_onnx` finds by its name
-            return tensorflow.tanh(inner, name=f"native_{operator}_{inner.shape[-1]}_")
+            # tf2onnx moves transposes across tanh, which is right only for functions of single values.
+            stand_in = tensorflow.asinh if operator == "LayerNormalization" else tensorflow.tanh
+            return stand_in(inner, name=f"native_{operator}_{inner.shape[-1]}_")
         return _NATIVE[operator][0](inner)
 
     return keras.layers.Lambda(apply, output_shape=values.shape[1:])(values)
@@ -56,7 +58,7 @@ def to_onnx(model: Any) -> bytes:
     if any(stand_ins.search(node.name) for node in exported.graph.node):
         exported = onnx.version_converter.convert_version(exported, 20)  # the first with Gelu
     for node in exported.graph.node:
-        if node.op_type == "Tanh" and (found := stand_ins.search(node.name)):
+        if node.op_type in ("Tanh", "Asinh") and (found := stand_ins.search(node.name)):
             node.op_type = found[1]
             node.attribute.extend(onnx.helper.make_attribute(*item) for item in _NATIVE[node.op_type][1].items())
             if node.op_type == "LayerNormalization":

@@ -31,7 +31,7 @@ def measure(label: str, calibration: Calibration, reel: Reel) -> Measured:
     counts: dict[Modality, Counts] = defaultdict(Counts)
     fused, recipe = np.full(reel.grid.count, np.nan, np.float32), calibration.recipe
     alarms: list[Bounds] = [np.zeros((0, 2))]
-    for train, test in reel.folds:
+    for train, test in reel.sides:
         if not (fitted := calibration.fit(train[label])):
             continue
         smoothed, tested = fitted.fuser.smoothed(calibration.raw, recipe.smoothing), test[label].rows >= 0

@@ -1,6 +1,7 @@
 """Fits the heads, and scores every recording with heads that never saw it."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from avspot.core.threads import in_threads
 from avspot.core.track import joined
 from avspot.pipeline.detector.model import Head
 from avspot.pipeline.features.cache import FeatureCache
-from avspot.pipeline.metrics.folds import Fold
 from avspot.pipeline.score.heads import Heads
 from avspot.pipeline.score.scorer import with_gaps
 from avspot.pipeline.score.viewing import Viewer
@@ -34,24 +34,27 @@ class HeadTrainer:
         self._viewer = Viewer({one: cache.graphs(one) for plan in plans for one in plan.view.extractors})
         self._total_s = sum(item.recording.duration_s for item in reel.dataset.items)
         self._samples: list[Sample] = []
+        self._final: Fitted = {}
 
-    def held_out(self, folds: Sequence[Fold]) -> Raw:
+    def held_out(self) -> Raw:
         """Where samples are thin, a second round learns from the worst false alarms of the first."""
         samplers = [Sampler(plan, self._reel) for plan in self._plans]
-        raw = self._round("Training", samplers, [None] * len(samplers), folds)
-        if folds and any(sampler.is_thin for sampler in samplers):
+        raw = self._round("Training", samplers, [None] * len(samplers))
+        if self._reel.folds and any(sampler.is_thin for sampler in samplers):
             mined = [scores if sampler.is_thin else None for sampler, scores in zip(samplers, raw, strict=True)]
-            raw = self._round("Learning from false alarms", samplers, mined, folds)
+            raw = self._round("Learning from false alarms", samplers, mined)
         return raw
 
     def final(self, numbers: Sequence[int]) -> Fitted:
         """These plans' heads, fitted on everything."""
         with progress("Training on everything", 1) as advance:
-            return self._fitted(numbers, [self._reel.whole], advance)[0]
+            self._final |= self._fitted([n for n in numbers if n not in self._final], [self._reel.whole], advance)[0]
+        return {number: self._final[number] for number in numbers if number in self._final}
 
-    def seen(self, heads: Fitted) -> Raw:
+    @cached_property
+    def seen(self) -> Raw:
         """The scores of heads on the very recordings that they learnt from, as a stand-in for held-out ones."""
-        whole = self._reel.whole
+        whole, heads = self._reel.whole, self.final(range(len(self._plans)))
         raw = self._scores([(heads, whole, range(len(self._reel.dataset.items)))], lambda seconds: None)
         for plan, scores in zip(self._plans, raw, strict=True):
             for label, own in zip(plan.labels, scores.T, strict=True):
@@ -60,19 +63,17 @@ class HeadTrainer:
                     own[positive] -= _FLATTERY * (own[positive] - np.median(negative))
         return raw
 
-    def _round(
-        self, title: str, samplers: Sequence[Sampler], mined: Sequence[Floats | None], folds: Sequence[Fold]
-    ) -> Raw:
+    def _round(self, title: str, samplers: Sequence[Sampler], mined: Sequence[Floats | None]) -> Raw:
         reel = self._reel
         with progress(title, 4 * self._total_s) as advance:  # sampling, fitting (twice the weight) and scoring
             chosen = [sampler.choose(scores) for sampler, scores in zip(samplers, mined, strict=True)]
             self._samples = []
             self._samples = gather(samplers, chosen, reel, self._cache, self._viewer, advance)
-            sides = [train for train, _ in reel.folds]
+            sides = [train for train, _ in reel.sides]
             fitted = self._fitted(range(len(self._plans)), sides, lambda share: advance(2 * self._total_s * share))
             tests = [
                 (heads, test, [reel.numbers[item.recording.path] for item in fold.test.items])
-                for heads, (_, test), fold in zip(fitted, reel.folds, folds, strict=True)
+                for heads, (_, test), fold in zip(fitted, reel.sides, reel.folds, strict=True)
             ]
             return self._scores(tests, advance)
 

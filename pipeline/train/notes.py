@@ -6,19 +6,31 @@ import numpy as np
 
 from avspot.core.progress import clock
 from avspot.pipeline.metrics.bounds import as_bounds, lengths, outside, seconds_within, union
-from avspot.pipeline.metrics.folds import Fold
 from avspot.pipeline.review.moments import mostly_moments
 from avspot.pipeline.train.calibration import Calibrated
 from avspot.pipeline.train.figures import Measured
+from avspot.pipeline.train.plan import Plan
 from avspot.pipeline.train.reel import Reel
 
 _ENOUGH_EVENTS = 10
 _ENOUGH_GROUPS = 3
 
 
-def label_notes(
-    label: str, fitted: Calibrated, measured: Measured, reel: Reel, folds: Sequence[Fold], per_hour: float | None
+def notes(
+    reel: Reel,
+    plans: Sequence[Plan],
+    fitted: Mapping[str, Calibrated],
+    measured: Mapping[str, Measured],
+    per_hour: float | None,
 ) -> Iterator[str]:
+    if any(plan.weak for plan in plans):
+        yield "The labels are weak, so the figures are for the best moment of each labelled stretch only."
+    for label in reel.dataset.labels:
+        yield from _on_label(label, fitted[label], measured[label], reel, per_hour)
+    yield from _unlabelled_stretches(reel, measured)
+
+
+def _on_label(label: str, fitted: Calibrated, measured: Measured, reel: Reel, per_hour: float | None) -> Iterator[str]:
     truth = reel.whole[label].truth
     events, hours = len(truth.events), float(lengths(truth.absent).sum()) / 3600
     groups = {item.group for item in reel.dataset.items if label in item.annotation.labels}
@@ -29,7 +41,7 @@ def label_notes(
         yield f"{label}: mostly reviewed moments, so its threshold is from training scores; its figures are rough."
     if events < _ENOUGH_EVENTS:
         yield f"{label}: too little data to trust these figures. Label {_ENOUGH_EVENTS} events or more, not {events}."
-    if any(label in fold.cut_labels for fold in folds):
+    if any(label in fold.cut_labels for fold in reel.folds):
         yield f"{label}: tested on other parts of the recordings that it learnt from, so expect less on new ones."
     elif len(groups) < _ENOUGH_GROUPS:
         yield f"{label}: it occurs in only {len(groups)} recordings or groups, too few to trust these figures."
@@ -47,7 +59,7 @@ def label_notes(
         )
 
 
-def unlabelled_stretches(reel: Reel, measured: Mapping[str, Measured]) -> Iterator[str]:
+def _unlabelled_stretches(reel: Reel, measured: Mapping[str, Measured]) -> Iterator[str]:
     """Stretches far longer than the usual pause between labels, in which the held-out detector keeps finding things."""
     empty = []
     for item in reel.dataset.items:

@@ -64,6 +64,8 @@ def lengths_of(dataset: Dataset, label: str) -> Lengths:
 def plan_heads(dataset: Dataset, recipe: Recipe, modality: Modality, lengths: Mapping[str, Lengths]) -> list[Plan]:
     if modality not in MODALITIES:
         raise AvspotError(f"the modality must be one of {', '.join(MODALITIES)}, not {modality!r}")
+    if not lengths:
+        raise AvspotError("the label files hold no events, so there is nothing to learn")
     plans = []
     for branch in recipe.branches:
         extractors = tuple(

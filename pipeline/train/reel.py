@@ -11,6 +11,7 @@ import numpy as np
 
 from avspot.core.annotation import UNKNOWN
 from avspot.core.arrays import Ints
+from avspot.core.errors import AvspotError
 from avspot.core.time import TimeGrid
 from avspot.pipeline.labels.dataset import Dataset, Labelled
 from avspot.pipeline.metrics.bounds import as_intervals, lengths
@@ -32,13 +33,22 @@ Side = dict[str, Known]
 
 class Reel:
     def __init__(self, dataset: Dataset, folds: Sequence[Fold], hop_s: float, gap_s: float) -> None:
-        self.dataset = dataset
+        self.dataset, self.folds, self.gap_s = dataset, folds, gap_s
         self.grids = [TimeGrid.covering(hop_s, item.recording.duration_s) for item in dataset.items]
         edges = np.cumsum([0, *(grid.count + grid.rows_in(gap_s) + 1 for grid in self.grids)])
         self.firsts, self.grid = edges[:-1], TimeGrid(hop_s, int(edges[-1]))
         self.numbers = {item.recording.path: number for number, item in enumerate(dataset.items)}
         self.whole = self._side(dataset.items)
-        self.folds = [(self._side(fold.train.items), self._side(fold.test.items)) for fold in folds]
+        self.sides = [(self._side(fold.train.items), self._side(fold.test.items)) for fold in folds]
+        """What each fold trains on, and what it tests."""
+
+    def require_negatives(self) -> None:
+        for label, known in self.whole.items():
+            if not (known.rows == 0).any():
+                raise AvspotError(
+                    f"{label} holds in all the time that is labelled, so there is nothing to tell it from; "
+                    "add time or recordings without it"
+                )
 
     def rows_of(self, number: int) -> slice:
         return slice(self.firsts[number], self.firsts[number] + self.grids[number].count)
