@@ -26,9 +26,14 @@ _NOISE_FLOOR = 1e-4  # it hides what differs between codecs, and between digital
 
 @dataclass(frozen=True, kw_only=True)
 class Whisper(SoundExtractor):
-    """The first `layers` of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.55 s ahead."""
+    """The first `layers` of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.55 s ahead.
+
+    `levelled` makes it indifferent to volume. The background then swells two seconds after a loud sound, which
+    weak labels cannot tell from the sound itself.
+    """
 
     layers: Literal[1, 2, 3, 4] = 4
+    levelled: bool = True
 
     @property
     def chunking(self) -> Chunking:
@@ -65,7 +70,7 @@ class Whisper(SoundExtractor):
             frames = sliding_window_view(samples, _FRAME)[::_HOP]
             gains = _gains(frames)
             power = np.square(magnitudes(frames[_LEVEL_BEFORE + _LEVEL_BLUR :][: len(gains)]), dtype=np.float32)
-            return encoder(power * gains[:, None] + np.float32(_NOISE_FLOOR))[_STEP_ROWS:]
+            return encoder((power * gains[:, None] if self.levelled else power) + np.float32(_NOISE_FLOOR))[_STEP_ROWS:]
 
         return extract
 
