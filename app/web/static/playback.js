@@ -7,7 +7,7 @@ import { FINAL, PENDING, PROVISIONAL, ScoreTable } from "./scores.js";
 import { Session } from "./session.js";
 
 const POLL_S = 0.25;
-const RESUME_AHEAD_S = 1;
+const RESUME_AHEAD_S = 0.5;
 
 export class Playback extends Session {
   picture = element("video", { playsInline: true, preload: "auto" });

@@ -1,14 +1,16 @@
 import re
+import threading
 from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 import avspot
+from avspot.pipeline.score.scorer import Scorer
 from avspot.web.play import open_player
 from avspot.web.server import Server, page
 from tests.media import beep, flash, write_media
-from tests.shows import write_labels, write_show
+from tests.shows import spans_of, write_labels, write_show
 
 DURATION_S, FLASH, BEEP = 60, (1.6, 2.4), (50.0, 50.8)
 LATE_FLASH = (44.0, 44.8)
@@ -100,10 +102,12 @@ def test_keys_jump_between_events_and_a_slider_changes_them(tab, detector, unsee
         expect(status).to_have_text("6 events")
         expect(tab.locator('.lane[data-label="flash"] .rows div')).to_have_text(["truth", "fused", "picture", "sound"])
         seek(tab, 0.1, 12)
-        for key, label in [("n", "flash"), ("n", "beep"), ("n", "flash"), ("p", "beep")]:
+        events = sorted((start, label) for label, spans in spans_of(3).items() for start, _ in spans)
+        for key, (start, label) in [*(("n", event) for event in events), ("p", events[-2])]:
             tab.keyboard.press(key)
+            until(tab, f"Math.abs(video.currentTime - {start}) < 0.4")
             expect(chips).to_have_text([label])
-        slider = tab.get_by_label("Threshold of beep")
+        slider = tab.get_by_label(f"Threshold of {label}")
         slider.focus()
         tab.keyboard.press("End")
         expect(status).to_have_text("3 events")
@@ -115,7 +119,7 @@ def test_keys_jump_between_events_and_a_slider_changes_them(tab, detector, unsee
 def test_the_heat_map_comes_and_goes_with_its_key(tab, detector, unseen):
     with opened(tab, detector, unseen):
         tab.keyboard.press("Space")
-        seek(tab, 2.4, 12)
+        seek(tab, sum(spans_of(3)["flash"][0]) / 2, 12)
         tab.keyboard.press("h")
         expect(tab.locator("#heat")).not_to_have_attribute("width", "0")
         assert tab.locator("#heat").evaluate("c => c.getContext('2d').getImageData(0, 0, 99, 60).data.some(Boolean)")
@@ -129,8 +133,25 @@ def test_sound_alone_gets_a_spectrogram_and_names_stay_text(tab, detector, tmp_p
     with tab.expect_response(re.compile("spectrogram\\?")) as tile, opened(tab, detector, path):
         assert tile.value.ok
         tab.keyboard.press("Space")
-        seek(tab, 3.2, 12)
+        seek(tab, sum(spans_of(1)["beep"][0]) / 2, 12)
         expect(tab.locator("#spectrogram")).to_be_visible()
         expect(tab.locator("#chips bdi")).to_have_text(["beep"])
         expect(tab.locator("#title")).to_have_text("<i>&.ogg")
         expect(tab.locator(".name")).to_have_text(["beep", "flash", "<b>青蛙</b>"])
+
+
+def test_playback_waits_for_a_recipe_that_is_slower_than_the_recording(tab, detector, unseen, monkeypatch):
+    go_on, stream = threading.Event(), Scorer.stream
+
+    def stalling(self, blocks, **options):
+        for scores in stream(self, blocks, **options):
+            if scores.grid.span.end > 1:
+                go_on.wait(60)
+            yield scores
+
+    monkeypatch.setattr(Scorer, "stream", stalling)
+    with opened(tab, detector, unseen):
+        expect(tab.locator("#note")).to_have_text("Classifying…")
+        until(tab, "video.playbackRate === 0 && video.currentTime < 2")
+        go_on.set()
+        until(tab, "video.currentTime > 2")
