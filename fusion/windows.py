@@ -1,6 +1,7 @@
 """Turns the rows of features around a moment into what a classifier sees."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from avspot.core.options import Count, Positive
 from avspot.core.track import Track
 
 Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "contour", "stack"]
+_WIDE = 256
 _BANDS = {"top": (0, 3 / 7), "middle": (2 / 7, 5 / 7), "bottom": (4 / 7, 1)}  # cells are in reading order
 
 
@@ -117,7 +119,11 @@ def _run_length(valid: Mask) -> Ints:
 
 def _running(values: Array) -> Floats:
     sums = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, 0, dtype=float, out=sums[1:])
+    sums[1:] = values
+    if sums[0].size < _WIDE:
+        return np.cumsum(sums, 0, out=sums)
+    for earlier, row in pairwise(sums):  # cumsum walks down one column at a time, which is slow for wide rows
+        row += earlier
     return sums
 
 

@@ -33,6 +33,11 @@ def test_pools(pool, expected):
     assert seen(3.0, pool=(pool,), seconds=4, steps=2) == pytest.approx(expected)
 
 
+def test_wide_rows_are_pooled_alike():
+    wide, centres_s = Track(TRACK.grid, VALUES.repeat(300, 1), TRACK.valid), np.array([3.0])
+    assert set(pooled(wide, centres_s, np.array([3]), Window(seconds=4))[0]) == {7.5}
+
+
 def test_a_window_stops_at_a_gap_and_at_the_ends():
     assert seen(4.5, seconds=5) == pytest.approx([28 / 3])
     assert seen(6.5, pool=("stack",), seconds=5) == [32, 32, 32, 64, 64]
