@@ -13,12 +13,14 @@ from avspot.core.scores import Modality
 from avspot.pipeline.detector.file import save_detector
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.features.cache import FeatureCache
+from avspot.pipeline.labels.dataset import Dataset
 from avspot.pipeline.metrics.folds import truth_of
 from avspot.pipeline.recipes.recipe import Recipe, stream_of
 from avspot.pipeline.review.notebook import Notebook
 from avspot.pipeline.review.queue import BATCH, Moment, review_queue, score_all, settled
 from avspot.pipeline.similar.search import search
 from avspot.pipeline.train.fit import fit
+from avspot.pipeline.train.plan import lengths_of, plan_heads
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Round:
 
 
 class Workbench:
-    """Each detector is saved to `output`, if there is one. `read` counts the recordings whose features are ready."""
+    """Each detector is saved to `output`, if there is one. `read` is how far a pass of extraction has got."""
 
     def __init__(
         self, notebook: Notebook, recipe: Recipe, modality: Modality = "both", output: Path | None = None
@@ -43,7 +45,7 @@ class Workbench:
     def read_ahead(self, stop: threading.Event) -> None:
         """Extract features while the user labels. Whatever fails here fails again, with its message, in `train`."""
         with suppress(AvspotError, OSError):
-            self._read(stop)
+            self._read(self.notebook.dataset(), stop)
 
     def train(self, skipped: Sequence[Moment] = ()) -> Round:
         dataset = self.notebook.dataset()
@@ -60,8 +62,7 @@ class Workbench:
         if not ready:
             raise AvspotError(waiting[0])
         with self._lock:
-            self._read()
-            dataset = replace(dataset, labels=ready)
+            self._read(dataset := replace(dataset, labels=ready))
             detector = fit(dataset, self._recipe, modality=self._modality, cache=self._cache)
             if self._output:
                 save_detector(detector, self._output)
@@ -72,7 +73,6 @@ class Workbench:
         dataset, recordings = self.notebook.dataset(), self.notebook.recordings
         skip = {recording: settled(dataset, recording, example.label) for recording in recordings}
         with self._lock:
-            self._read()
             found = search(
                 source,
                 example.interval,
@@ -84,11 +84,17 @@ class Workbench:
             )
         return [Moment(match.recording, match.interval, example.label) for match in found]
 
-    def _read(self, stop: threading.Event | None = None) -> None:
+    def _read(self, dataset: Dataset, stop: threading.Event | None = None) -> None:
+        """What training on these labels would use; with none yet, all that the recipe might."""
         extractors = [one for one in self._recipe.extractors if self._modality in ("both", stream_of(one))]
-        while not (stop and stop.is_set()):
+        if lengths := {label: lengths_of(dataset, label) for label in dataset.labels}:
+            plans = plan_heads(dataset, self._recipe, self._modality, lengths)
+            extractors = [one for plan in plans for one in plan.view.extractors]
+        for number, recording in enumerate(self.notebook.recordings):
             with self._lock:
-                if self.read == len(self.notebook.recordings):
+                if stop and stop.is_set():
                     return
-                self._cache.features(self.notebook.recordings[self.read], extractors)
-                self.read += 1
+                if self._cache.missing(recording, extractors):
+                    self.read = number
+                    self._cache.features(recording, extractors)
+                self.read = len(self.notebook.recordings)

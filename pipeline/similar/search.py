@@ -51,6 +51,7 @@ def search(
     lengths = lengths_of(alone, "example")
     plans = plan_heads(alone, load_recipe("default"), modality, {"example": lengths})
     views = [plan.view for plan in plans if plan.view.window.cells or len(plan.view.extractors[0].shape) == 1]
+    views = [view for view in views if view.window.pool != ("deviation",)]  # all still pictures would match
     extractors = [extractor for view in views for extractor in view.extractors]
     cache.prepare([source, *recordings], extractors)
     viewer = Viewer({extractor: cache.graphs(extractor) for extractor in extractors})
