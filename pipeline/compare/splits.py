@@ -125,7 +125,7 @@ def _split(repeats: list[list[Fold]], method: str, cautions: list[str]) -> Split
     cut = tuple(sorted({label for folds in repeats for label in folds[0].cut_labels}))
     if cut:
         cautions.append(
-            f"Too few recordings can teach {listed(cut)} to hold whole ones out, so other parts of the same recordings "
-            "were trained on. Expect lower figures on new footage."
+            f"There are too few recordings to hold whole ones out for {listed(cut)}, so other parts of the same "
+            "recordings were trained on. Expect lower figures on new footage."
         )
     return Split(rounds, k, f"Cross-validated on {k} {method}.", cut, tuple(cautions))

@@ -1,8 +1,10 @@
 """One recipe, trained and tested fold by fold."""
 
 import math
+import statistics
 import time
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -15,7 +17,7 @@ from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.labels.dataset import Dataset
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.metrics.exam import Exam
-from avspot.pipeline.metrics.figures import mean, measure, over_labels
+from avspot.pipeline.metrics.figures import measure, over_labels
 from avspot.pipeline.metrics.folds import learnable
 from avspot.pipeline.recipes.recipe import Recipe
 from avspot.pipeline.report.results import Entry, Standing
@@ -76,7 +78,7 @@ class Trial:
     def entry(self, split: Split, shuffled: list[Round], by_clip: bool) -> Entry:
         """Once every round has run."""
         keys = {(round.exam.repeat, round.exam.fold): self._key_of(round) for round in split.rounds}
-        train_s, scan_s = map(mean, zip(*map(self._journal.times, keys.values()), strict=True))
+        train_s, scan_s = map(_typical, zip(*map(self._journal.times, keys.values()), strict=True))
         standing = Standing(self.recipe.name, train_s=train_s, scan_s_per_hour=scan_s, message=self.recipe.description)
         if shuffled:
             rows = measure("", [(round.exam, self._journal.answers(self._key_of(round))) for round in shuffled])
@@ -87,8 +89,14 @@ class Trial:
         return digest(self._key, round.key)
 
 
+def _typical(times_s: Iterable[float]) -> float:
+    """The median, since the first fold also pays for imports."""
+    return statistics.median_low([time_s for time_s in times_s if not math.isnan(time_s)] or [math.nan])
+
+
 def _scan_s_per_hour(scorer: Scorer, exam: Exam) -> float:
     """From a real scan of a sample, since cached features hide most of the cost."""
+    scanned(scorer, Reader(exam.dataset.items[0].recording, scorer.specs, end_s=1.0))  # libraries load on first use
     started, done_s = time.perf_counter(), 0.0
     for item in exam.dataset.items:
         done_s += scanned(scorer, Reader(item.recording, scorer.specs, end_s=_TIMED_S)).grid.span.duration
