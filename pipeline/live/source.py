@@ -1,5 +1,7 @@
 """What can be watched, and how each kind is opened."""
 
+import os
+import platform
 import re
 import sys
 from collections.abc import Mapping
@@ -74,6 +76,8 @@ class Source:
         """Raises `MediaError`. Reading from a source that reconnects fails when it has long been silent."""
         if self.stored and not self.format:
             return open_media(Path(self.title))
+        if self.format == "alsa":
+            _use_system_alsa()
         timeout = _PATIENCE_S if self.reconnects else None
         try:
             return av.open(
@@ -81,6 +85,13 @@ class Source:
             )
         except (av.FFmpegError, ValueError) as error:
             raise MediaError(f"{self.title}: cannot be opened ({reason(error)})") from None
+
+
+def _use_system_alsa() -> None:
+    """The ALSA library in PyAV's wheels looks for its devices and plug-ins in the folder where it was built."""
+    plugins = (f"/usr/{lib}/alsa-lib" for lib in (f"lib/{platform.machine()}-linux-gnu", "lib64", "lib"))
+    os.environ.setdefault("ALSA_CONFIG_DIR", "/usr/share/alsa")
+    os.environ.setdefault("ALSA_PLUGIN_DIR", next(filter(os.path.isdir, plugins), "/usr/lib/alsa-lib"))
 
 
 def reason(error: Exception) -> str:

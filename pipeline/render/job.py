@@ -1,5 +1,6 @@
 """Write a recording's labels into a copy of it."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,7 +17,6 @@ from avspot.core.files import StrPath, claim
 from avspot.core.progress import Advance, progress
 from avspot.core.recording import Recording
 from avspot.core.scores import Scores, joined_scores
-from avspot.core.table import to_frame
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
 from avspot.fusion.events import find_events
@@ -33,6 +33,8 @@ from avspot.vision.overlay import Overlay
 if TYPE_CHECKING:
     import pandas
 
+log = logging.getLogger(__name__)
+
 _SUFFIXES = (".mp4", ".mov", ".mkv")
 _HEAT_EVERY_S = 0.16
 _SPECTROGRAM_S = 8.0
@@ -47,7 +49,11 @@ class Rendered:
     problems: tuple[str, ...]
 
     def to_frame(self) -> "pandas.DataFrame":
-        return to_frame(Event, self.events)
+        """One row per event."""
+        import pandas
+
+        rows = [(event.interval.start, event.interval.end, event.label, event.score) for event in self.events]
+        return pandas.DataFrame(rows, columns=["start", "end", "label", "score"])
 
 
 def render(
@@ -66,6 +72,11 @@ def render(
     with progress("Classifying", recording.duration_s) as advance:
         scores = joined_scores(list(_counted(scorer.stream(reader), advance)))
     events = find_events(scores, model.decisions)
+    unscored = [label for label, values in zip(scores.labels, scores.fused.T, strict=True) if np.isnan(values).all()]
+    if len(unscored) == len(scores.labels):
+        raise AvspotError(f"{file} lacks the picture or sound that this detector needs, so there is nothing to draw")
+    if unscored:
+        log.warning("warning: %s lacks the picture or sound needed for %s", file, ", ".join(unscored))
 
     shape = Shape.of(recording)
     grid = shape.grid(recording)

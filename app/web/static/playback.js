@@ -34,7 +34,10 @@ export class Playback extends Session {
   }
 
   get note() {
-    return { [PENDING]: "Classifying…", [PROVISIONAL]: "Provisional until the context fills", [FINAL]: "" }[this.scores?.state(this.time) ?? FINAL];
+    const state = this.scores?.state(this.time) ?? FINAL;
+    if (state !== FINAL) return { [PENDING]: "Classifying…", [PROVISIONAL]: "Provisional until the context fills" }[state];
+    const unscored = this.labels.filter((label) => label.threshold !== null && Number.isNaN(this.confidence(label)));
+    return unscored.length ? `No score here for ${unscored.map(({ name }) => name).join(", ")}: picture or sound is missing` : "";
   }
 
   get status() {

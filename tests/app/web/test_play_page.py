@@ -136,6 +136,7 @@ def test_sound_alone_gets_a_spectrogram_and_names_stay_text(tab, detector, tmp_p
         seek(tab, sum(spans_of(1)["beep"][0]) / 2, 12)
         expect(tab.locator("#spectrogram")).to_be_visible()
         expect(tab.locator("#chips bdi")).to_have_text(["beep"])
+        expect(tab.locator("#note")).to_contain_text("No score here for flash")
         expect(tab.locator("#title")).to_have_text("<i>&.ogg")
         expect(tab.locator(".name")).to_have_text(["beep", "flash", "<b>青蛙</b>"])
 

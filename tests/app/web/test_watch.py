@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -189,3 +190,9 @@ def test_a_playlist_from_the_network_cannot_read_local_files(stream):
 
     with http_server(handle) as url, pytest.raises(avspot.AvspotError, match="cannot be opened"):
         Source.named(f"{url}/list.m3u8").open()
+
+
+@pytest.mark.skipif(not Path("/usr/share/alsa/alsa.conf").exists(), reason="ALSA is not installed")
+def test_a_microphone_is_found_in_the_systems_alsa_settings():
+    with Source.named("microphone:null").open() as container:
+        assert next(container.decode(audio=0)).samples

@@ -36,7 +36,8 @@ def test_labels_are_drawn_when_they_hold_and_stereo_sound_stays_in_sync(detector
 def test_sound_alone_is_drawn_over_a_spectrogram(detector_file, tmp_path):
     source = write_media(tmp_path / "a.wav", 3, sound=lambda t: beep(t, (1.2, 2.0)))
     out = tmp_path / "out.mp4"
-    assert run("render", detector_file, source, "-o", out).status == 0
+    ran = run("render", detector_file, source, "-o", out)
+    assert (ran.status, "needed for flash" in ran.err) == (0, True)
     assert times_with(out, BEEP_COLOUR)[[0, -1]] == pytest.approx((1.2, 2.0), abs=0.3)
 
 
