@@ -11,11 +11,14 @@ from avspot.audio.framed import magnitudes
 from avspot.core.arrays import Array, Floats
 from avspot.core.extractor import Chunking, Graphs, SoundExtractor, SoundFunction
 from avspot.core.network import Network
+from avspot.core.options import Count
 from avspot.core.weights import Weights, stored_graph
 
-WEIGHTS = Weights("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af")
+_SIZES = {  # weights, width and layers
+    "tiny": (Weights("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"), 384, 4),
+    "base": (Weights("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"), 512, 6),
+}
 _RATE_HZ, _FRAME, _HOP = 16_000, 400, 160
-_WIDTH = 384
 _ROW_S = 0.04
 _STEP_ROWS, _CHUNK_ROWS = 10, 100
 _MARGIN_S = 0.0175  # the two convolutions and a frame reach this far beyond a row
@@ -26,14 +29,23 @@ _NOISE_FLOOR = 1e-4  # it hides what differs between codecs, and between digital
 
 @dataclass(frozen=True, kw_only=True)
 class Whisper(SoundExtractor):
-    """The first `layers` of Whisper-tiny's encoder, for each 40 ms. It looks at most 0.55 s ahead.
+    """The first `layers` of Whisper's encoder, for each 40 ms. It looks at most 0.55 s ahead.
 
     `levelled` makes it indifferent to volume. The background then swells two seconds after a loud sound, which
     weak labels cannot tell from the sound itself.
     """
 
-    layers: Literal[1, 2, 3, 4] = 4
+    size: Literal["tiny", "base"] = "tiny"
+    layers: Count = 4
     levelled: bool = True
+
+    def __post_init__(self) -> None:
+        if self.layers > (most := _SIZES[self.size][2]):
+            raise ValueError(f"Whisper-{self.size} has {most} layers")
+
+    @property
+    def _width(self) -> int:
+        return _SIZES[self.size][1]
 
     @property
     def chunking(self) -> Chunking:
@@ -44,24 +56,24 @@ class Whisper(SoundExtractor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (self.layers * _WIDTH,)
+        return (self.layers * self._width,)
 
     def columns(self) -> list[str]:
-        return [f"layer{layer}.{unit}" for layer in range(1, self.layers + 1) for unit in range(_WIDTH)]
+        return [f"layer{layer}.{unit}" for layer in range(1, self.layers + 1) for unit in range(self._width)]
 
     def narrowed(self, columns: Collection[str]) -> "Whisper":
-        return replace(self, layers=self.columns().index(max(columns)) // _WIDTH + 1)  # type: ignore[arg-type]
+        return replace(self, layers=self.columns().index(max(columns)) // self._width + 1)
 
     def graphs(self) -> Graphs:
         def made() -> bytes:
-            weights = WEIGHTS.load()
+            weights = _SIZES[self.size][0].load()
             from avspot.audio.whisper_network import encoder
             from avspot.core.keras_export import to_onnx
 
             tokens = 2 * (_CHUNK_ROWS + _STEP_ROWS)
             return to_onnx(encoder(weights, layers=self.layers, tokens=tokens, step_tokens=2 * _STEP_ROWS))
 
-        return {"encoder": stored_graph(f"whisper-tiny-{self.layers}-layers-1", made)}
+        return {"encoder": stored_graph(f"whisper-{self.size}-{self.layers}-layers-1", made)}
 
     def start(self, graphs: Graphs) -> SoundFunction:
         encoder = Network(graphs["encoder"])

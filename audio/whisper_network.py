@@ -7,19 +7,13 @@ import librosa
 import numpy as np
 
 from avspot.core.arrays import Array
-from avspot.core.keras_export import keras, native
+from avspot.core.keras_export import keras, loaded, native
 
 ops = keras.ops
 _HEAD_WIDTH = 64
 # Whisper clips its input 80 dB below the loudest value of a block. A fixed floor keeps blocks independent.
 _POWER_FLOOR = 1e-7
 _LEVELS_PER_UNIT = 16.0
-
-
-def _loaded(layer: Any, values: Any, *weights: Array) -> Any:
-    result = layer(values)
-    layer.set_weights(weights)
-    return result
 
 
 def encoder(weights: dict[str, Array], *, layers: int, tokens: int, step_tokens: int) -> Any:
@@ -38,7 +32,7 @@ def encoder(weights: dict[str, Array], *, layers: int, tokens: int, step_tokens:
         bias = own.get(f"{name}.bias", np.zeros(kernel.shape[1]))
         if norm:
             kernel, bias = kernel * own[f"{norm}.weight"][:, None], bias + own[f"{norm}.bias"] @ kernel
-        return _loaded(keras.layers.Dense(kernel.shape[1]), values, kernel * scale, bias * scale)
+        return loaded(keras.layers.Dense(kernel.shape[1]), values, kernel * scale, bias * scale)
 
     def convolution(values: Any, name: str, stride: int) -> Any:
         # As a matrix product it can be quantised like the rest.
@@ -47,7 +41,7 @@ def encoder(weights: dict[str, Array], *, layers: int, tokens: int, step_tokens:
             lambda rows: ops.concatenate([rows[:-2:stride], rows[1:-1:stride], rows[2::stride]], axis=-1),
             output_shape=(len(kernel),),
         )(values)
-        return native("Gelu", _loaded(keras.layers.Dense(width), taps, kernel, own[f"{name}.bias"]))
+        return native("Gelu", loaded(keras.layers.Dense(width), taps, kernel, own[f"{name}.bias"]))
 
     def by_head(values: Any) -> Any:
         return ops.transpose(ops.reshape(values, (-1, heads, _HEAD_WIDTH)), (1, 0, 2))

@@ -17,7 +17,7 @@ import onnx
 import tensorflow
 import tf2onnx
 
-__all__ = ["keras", "native", "to_onnx"]
+__all__ = ["keras", "loaded", "native", "to_onnx"]
 
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
 logging.getLogger("tensorflow").setLevel(logging.ERROR)
@@ -30,6 +30,13 @@ _NATIVE: dict[str, tuple[Callable[[Any], Any], dict[str, Any]]] = {
     "LayerNormalization": (lambda values: keras.ops.layer_normalization(values, epsilon=1e-5), {"epsilon": 1e-5}),
 }
 _exporting = ContextVar("exporting", default=False)
+
+
+def loaded(layer: Any, values: Any, *weights: Any) -> Any:
+    """Apply a new layer, and give it these weights."""
+    result = layer(values)
+    layer.set_weights(weights)
+    return result
 
 
 def native(operator: str, values: Any) -> Any:

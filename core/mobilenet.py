@@ -4,7 +4,7 @@ from avspot.core.extractor import Graphs
 from avspot.core.weights import Weights, stored_graph
 
 WEIGHTS = Weights("timm/mobilenetv3_large_100.ra_in1k", "96f46a1c52932f27492dff66c72378eb99b443a7")
-CELL_PX, CODE, FEATURES = 32, 160, 960
+CODE, FEATURES = 160, 960
 
 
 def mobilenet_graphs() -> Graphs:

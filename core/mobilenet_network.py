@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from avspot.core.arrays import Array
-from avspot.core.keras_export import keras, native
+from avspot.core.keras_export import keras, loaded, native
 from avspot.core.weights import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 ops = keras.ops
@@ -36,9 +36,7 @@ def _convolution(weights: dict[str, Array], values: Any, name: str, norm: str | 
         values = keras.layers.ZeroPadding2D(size // 2)(values)
     depthwise = inputs == 1
     layer = keras.layers.DepthwiseConv2D(size, stride) if depthwise else keras.layers.Conv2D(filters, size, stride)
-    result = layer(values)
-    layer.set_weights([kernel.transpose((2, 3, 0, 1) if depthwise else (2, 3, 1, 0)), bias])
-    return result
+    return loaded(layer, values, kernel.transpose((2, 3, 0, 1) if depthwise else (2, 3, 1, 0)), bias)
 
 
 def _block(weights: dict[str, Array], values: Any, name: str, stride: int, activation: Any) -> Any:

@@ -6,9 +6,14 @@ from typing import Any
 from avspot.core.arrays import Array
 from avspot.core.errors import AvspotError
 
+_CUDA = "CUDAExecutionProvider", {"use_tf32": "0"}  # full precision, so that scores match the CPU's
+
 
 class Network:
-    """A graph with one input. It runs on the calling thread alone: cores are shared out by file and by stream."""
+    """A graph with one input. It runs on a GPU where `onnxruntime-gpu` is installed, else on the calling thread alone.
+
+    Cores are shared out by file and by stream instead.
+    """
 
     def __init__(self, graph: bytes) -> None:
         import onnxruntime
@@ -19,8 +24,10 @@ class Network:
         options.log_severity_level = 4
         # A graph can name side files for its weights. One from a stranger's detector must not read any.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+        gpu = [_CUDA] if _CUDA[0] in onnxruntime.get_available_providers() else []
+        providers = [*gpu, "CPUExecutionProvider"]
         try:
-            self._session: Any = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session: Any = onnxruntime.InferenceSession(graph, options, providers=providers)
         except Exception as error:  # ONNX Runtime's errors share no other base class
             raise AvspotError(f"not a usable ONNX graph: {error}") from error
         self._input = self._session.get_inputs()[0].name

@@ -38,7 +38,7 @@ class Weights:
 
             log.info("Downloading %s", self.repository)
             try:
-                hf_hub_download(self.repository, path.name, revision=self.revision, local_dir=folder)
+                hf_hub_download(self.repository, path.name, revision=self.revision, local_dir=folder, token=False)
             except Exception as error:  # the hub client passes on whatever its HTTP library raises
                 raise AvspotError(
                     f"the weights {self.repository} are not in {models_folder()} and could not be downloaded "

@@ -7,6 +7,7 @@ PICTURE_EXTRACTORS: Table[PictureExtractor] = Table(
     "picture extractor",
     "avspot.vision",
     {
+        "convnext": "convnext.ConvNext",
         "mobilenet": "mobilenet.MobileNet",
         "vgg16": "vgg16.Vgg16",
         "vgg16-maps": "vgg16.Vgg16Maps",

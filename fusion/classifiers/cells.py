@@ -36,32 +36,36 @@ class Cells(Classifier):
 
     top: Count = 3
     penalty: Positive = 0.15
+    standardise: bool = False
 
     def fit(self, examples: Examples) -> bytes:
         values, known, truth = examples.values, examples.truth >= 0, examples.truth == 1
         if values.ndim != 3:
             raise AvspotError(f"the cells classifier needs windows of shape (cells, features), not {values.shape[1:]}")
         top, frames = min(self.top, values.shape[1]), np.arange(len(values))[:, None]
-        unit = float(np.sqrt(np.square(values[:: len(values) // 64 + 1], dtype=np.float32).mean())) or 1.0
-        whole = values.mean(1, dtype=np.float32) * np.float32(2 / unit)
+        some = values[:: len(values) // 64 + 1].reshape(-1, values.shape[2]).astype(np.float32)
+        centre, unit = np.zeros_like(some[0]), np.full_like(some[0], np.sqrt(np.square(some).mean()) or 1)
+        if self.standardise:
+            centre, unit = some.mean(0), np.maximum(some.std(0), np.median(some.std(0)) / 3 or 1)
+        whole = (values.mean(1, dtype=np.float32) - centre) * (2 / unit)
         rounds = [[self._logistic(whole[k], y[k]) for k, y in zip(known.T, truth.T, strict=True)]]
         # Each round picks the cells that now score best and learns from those. The last round's picks from negative
         # frames stay in, or the scorer would swing between two kinds of mistake.
         earlier = [whole[:0]] * truth.shape[1]
         for _ in range(_ROUNDS):
-            places = _scored(values, np.array(rounds[-1]).T[:-1])
+            places = _scored(values, np.array(rounds[-1]).T[:-1] / unit[:, None])
             rounds.append([])
             for label, (k, y) in enumerate(zip(known.T, truth.T, strict=True)):
                 best = np.argpartition(-places[:, :, label], top - 1)[:, :top]
-                picks = values[frames, best].mean(1, dtype=np.float32) / np.float32(unit)
+                picks = (values[frames, best].mean(1, dtype=np.float32) - centre) / unit
                 targets = np.append(y[k], np.zeros(len(earlier[label]), bool))
                 rounds[-1].append(self._logistic(np.r_[picks[k], earlier[label]], targets, rounds[-2][label]))
                 earlier[label] = picks[k & ~y]
         fitted = np.array(rounds[-4:], np.float32).mean(0).T
         return graph_of(
             _GRAPH.format(kind="float" if values.dtype == np.float32 else values.dtype.name),
-            weights=fitted[:-1] / np.float32(unit),
-            offsets=fitted[-1],
+            weights=fitted[:-1] / unit[:, None],
+            offsets=fitted[-1] - centre / unit @ fitted[:-1],
             top=np.array([top], np.int64),
         )
 
