@@ -59,14 +59,17 @@ def _may_hold_labels(path: Path) -> bool:
 
 
 def _holds_labels(path: Path) -> bool:
-    """A table with scores holds a program's predictions, and an empty file could be anything."""
+    """A table with scores or rates holds a program's results, and an empty file could be anything."""
     source = Source(path)
     try:
         with naming(source):
-            return bool(path.stat().st_size and recognise(source)) and not _has_scores(source)
+            return bool(path.stat().st_size and recognise(source)) and not _has_results(source)
     except AvspotError:
         return False
 
 
-def _has_scores(source: Source) -> bool:
-    return source.path.suffix == ".csv" and Sheet.find(source, lambda headings: "score" in headings) is not None
+def _has_results(source: Source) -> bool:
+    return (
+        source.path.suffix == ".csv"
+        and Sheet.find(source, lambda headings: "score" in headings or "perminute" in headings) is not None
+    )

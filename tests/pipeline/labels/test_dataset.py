@@ -65,6 +65,7 @@ def test_notes_subtitles_and_own_output_are_not_labels_unless_named(make):
     make(
         ("out/events.csv", events), ("out/files.csv", "file,status\n"), ("a.wav.scores.csv", "start,end,found\n0,1,0.5")
     )
+    make(("out/rates.csv", "file,label,time,per_minute\na.wav,found,1,2"))
     assert find_labelled(".").labels == ("kermit",)
     for name, label in (("a.srt", "Hello"), ("a.wav.avspot.txt", "found"), ("out/events.csv", "found")):
         assert find_labelled(".", annotations=name).labels == (label,)
