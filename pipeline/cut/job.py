@@ -7,11 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from avspot.core.errors import AvspotError, MediaError
-from avspot.core.files import StrPath, claim
+from avspot.core.event import Event
+from avspot.core.files import StrPath, claim, replacing
 from avspot.core.progress import progress
 from avspot.core.table import to_frame
-from avspot.core.time import Interval, merged
-from avspot.pipeline.cut.reel import Excerpt, write_reel
+from avspot.core.time import Interval
+from avspot.pipeline.cut.reel import write_reel
+from avspot.pipeline.export.formats.table import EXPORTERS
+from avspot.pipeline.export.shots import EditList, Shot
+from avspot.pipeline.export.timecode import Timecode
 from avspot.pipeline.export.wishes import known_label
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.scan.results import Results, read_results
@@ -55,6 +59,7 @@ def cut(
 ) -> Cut:
     """Join a label's events from a scan into one file, or with `separate` write each into the folder `output`.
 
+    An `output` ending in .edl or .otio gets an edit list that refers to the recordings, and nothing is encoded.
     `pad_s` is added on both sides, and events that then touch become one clip. `best` keeps only that many events,
     those with the highest scores.
     """
@@ -62,34 +67,48 @@ def cut(
         raise AvspotError("--pad must be zero or more, and --best at least 1")
     results, output = read_results(folder), Path(output)
     label = known_label(label, results.labels)
-    excerpts, left_out = _excerpts(results, label, pad_s, best)
-    if not excerpts:
+    shots, left_out = _shots(results, label, pad_s, best)
+    if not shots:
         raise AvspotError(
             f"none of the recordings with {label!r} can be read" if left_out else f"{folder} has no {label!r} events"
         )
     if separate:
-        reels = {output / _clip_name(number, excerpt): [excerpt] for number, excerpt in enumerate(excerpts, 1)}
+        reels = {output / _clip_name(number, shot): [shot] for number, shot in enumerate(shots, 1)}
     else:
-        reels = {output: excerpts}
+        reels = {output: shots}
     sources = {file.path for file in results.files}
     for path in reels:
         claim(path, overwrite=overwrite)
         if path.exists() and path.resolve() in sources:
             raise AvspotError(f"{path} is one of the scanned recordings; choose another name")
-    with progress("Cutting", sum(excerpt.interval.duration for excerpt in excerpts)) as advance:
-        for path, reel in reels.items():
-            write_reel(path, reel, advance)
-    clips = (Clip(e.recording.path, e.interval.start, e.interval.end, path) for path in reels for e in reels[path])
+    if not separate and (edit_list := _edit_list(output)):
+        with replacing(output) as partial:
+            edit_list.write_shots(partial, label, Timecode.of(shots[0].recording), shots)
+    else:
+        with progress("Cutting", sum(shot.event.interval.duration for shot in shots)) as advance:
+            for path, reel in reels.items():
+                write_reel(path, reel, advance)
+    clips = (
+        Clip(shot.recording.path, shot.event.interval.start, shot.event.interval.end, path)
+        for path, reel in reels.items()
+        for shot in reel
+    )
     return Cut(tuple(clips), tuple(left_out))
 
 
-def _excerpts(results: Results, label: str, pad_s: float, best: int | None) -> tuple[list[Excerpt], list[Path]]:
+def _edit_list(output: Path) -> EditList | None:
+    name = output.suffix.lower().removeprefix(".")
+    exporter = EXPORTERS[name]() if name in EXPORTERS.entries else None
+    return exporter if isinstance(exporter, EditList) else None
+
+
+def _shots(results: Results, label: str, pad_s: float, best: int | None) -> tuple[list[Shot], list[Path]]:
     found = [(file.path, event) for file in results.files for event in file.events if event.label == label]
     chosen = set(sorted(found, key=lambda pair: -pair[1].score)[:best])
-    excerpts, left_out = [], []
+    shots, left_out = [], []
     for file in results.files:
-        intervals = [event.interval for event in file.events if (file.path, event) in chosen]
-        if not (intervals and file.recording):
+        events = [event for event in file.events if (file.path, event) in chosen]
+        if not (events and file.recording):
             continue
         try:
             if probe(file.path, measure=False).fingerprint != file.recording.fingerprint:
@@ -98,11 +117,23 @@ def _excerpts(results: Results, label: str, pad_s: float, best: int | None) -> t
             log.warning("left out %s", error)
             left_out.append(file.path)
             continue
-        padded = (Interval(max(i.start - pad_s, 0), min(i.end + pad_s, file.duration_s)) for i in intervals)
-        excerpts += [Excerpt(file.recording, interval) for interval in merged(padded)]
-    return excerpts, left_out
+        shots += [Shot(file.recording, event) for event in _padded(events, pad_s, file.duration_s)]
+    return shots, left_out
 
 
-def _clip_name(number: int, excerpt: Excerpt) -> str:
-    suffix = ".mp4" if excerpt.recording.picture else ".wav"
-    return f"{number:04}-{excerpt.recording.path.stem[:50]}-{excerpt.interval.start:.2f}s{suffix}"
+def _padded(events: list[Event], pad_s: float, duration_s: float) -> list[Event]:
+    """Events that come to touch are joined, and keep the higher score."""
+    joined: list[Event] = []
+    for event in sorted(events):
+        start, end = max(event.interval.start - pad_s, 0), min(event.interval.end + pad_s, duration_s)
+        score = event.score
+        if joined and start <= joined[-1].interval.end:
+            before = joined.pop()
+            start, score = before.interval.start, max(score, before.score)
+        joined.append(Event(Interval(start, end), event.label, score))
+    return joined
+
+
+def _clip_name(number: int, shot: Shot) -> str:
+    suffix = ".mp4" if shot.recording.picture else ".wav"
+    return f"{number:04}-{shot.recording.path.stem[:50]}-{shot.event.interval.start:.2f}s{suffix}"

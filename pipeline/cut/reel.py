@@ -1,10 +1,9 @@
-"""Excerpts of recordings, one after another in one file."""
+"""Shots from recordings, one after another in one file."""
 
 import itertools
 from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,23 +12,18 @@ from avspot.core.arrays import Image
 from avspot.core.errors import AvspotError
 from avspot.core.progress import Advance
 from avspot.core.recording import Recording
-from avspot.core.time import Interval, TimeGrid
+from avspot.core.time import TimeGrid
+from avspot.pipeline.export.shots import Shot
 from avspot.pipeline.media.write import Writer, holds_picture, writing
 from avspot.pipeline.render.copy import Shape, every_frame
 from avspot.pipeline.render.sound import RATE_HZ, channel_count, original_sound
 
 
-@dataclass(frozen=True)
-class Excerpt:
-    recording: Recording
-    interval: Interval
-
-
-def write_reel(path: Path, excerpts: Sequence[Excerpt], advance: Advance) -> None:
+def write_reel(path: Path, shots: Sequence[Shot], advance: Advance) -> None:
     """The reel takes the commonest picture shape, and others get black bars. A sound format gets the sound alone."""
-    shapes = Counter(Shape.of(e.recording) for e in excerpts if e.recording.picture and holds_picture(path))
+    shapes = Counter(Shape.of(s.recording) for s in shots if s.recording.picture and holds_picture(path))
     shape = shapes.most_common(1)[0][0] if shapes else None
-    channels = max(channel_count(excerpt.recording) for excerpt in excerpts)
+    channels = max(channel_count(shot.recording) for shot in shots)
     if not (shape or channels):
         raise AvspotError(f"cannot write {path}: the recordings have no sound; name an .mp4 file")
     with writing(path) as writer:
@@ -38,8 +32,8 @@ def write_reel(path: Path, excerpts: Sequence[Excerpt], advance: Advance) -> Non
         if channels:
             writer.add_sound(RATE_HZ, channels).bit_rate = 96_000 * channels
         reel = _Reel(writer, shape, channels)
-        for excerpt in excerpts:
-            reel.add(excerpt, advance)
+        for shot in shots:
+            reel.add(shot, advance)
 
 
 class _Reel:
@@ -50,9 +44,9 @@ class _Reel:
         self._hop_s = float(1 / shape.fps) if shape else 0.01
         self._rows = self._samples = 0
 
-    def add(self, excerpt: Excerpt, advance: Advance) -> None:
-        recording = excerpt.recording
-        grid = TimeGrid.covering(self._hop_s, excerpt.interval.end, start_s=excerpt.interval.start)
+    def add(self, shot: Shot, advance: Advance) -> None:
+        recording = shot.recording
+        grid = TimeGrid.covering(self._hop_s, shot.event.interval.end, start_s=shot.event.interval.start)
         total = round((self._rows + grid.count) * self._hop_s * RATE_HZ) if self._channels else 0
         silence = itertools.repeat(np.zeros((1, RATE_HZ // 10), np.float32))
         with (

@@ -8,6 +8,7 @@ from avspot.core.errors import AvspotError
 from avspot.core.files import claim
 from avspot.pipeline.export.formats.table import ALWAYS, EXPORTERS
 from avspot.pipeline.export.publish import whole_scan_exports
+from avspot.pipeline.labels.spelling import folded
 from avspot.pipeline.scan.started import finder
 from avspot.pipeline.scan.store import Store
 from avspot.pipeline.scan.verdict import decided
@@ -70,6 +71,6 @@ class Wishes:
 def known_label(name: str, labels: Sequence[str]) -> str:
     """The scan's spelling of a label."""
     for label in labels:
-        if label.casefold() == name.strip().casefold():
+        if folded(label) == folded(name):
             return label
     raise AvspotError(f"the detector has no label {name!r}; it has {', '.join(labels)}")

@@ -1,35 +1,43 @@
 """OpenTimelineIO."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from opentimelineio import core, opentime, schema
 
+from avspot.core.recording import Recording
 from avspot.core.time import Interval
-from avspot.pipeline.export.exporter import FileExporter, printable
+from avspot.pipeline.export.exporter import printable
+from avspot.pipeline.export.shots import EditList, Shot
 from avspot.pipeline.export.timecode import Timecode
-from avspot.pipeline.scan.results import FileResult, Results
 
 
-class Otio(FileExporter):
-    """A timeline that plays the events one after another, as clips named after their labels."""
+class Otio(EditList):
+    """Clips are named after their labels. A recording that lacks a stream leaves a gap in that track."""
 
     suffix = ".avspot.otio"
 
-    def write(self, path: Path, results: Results, file: FileResult) -> None:
-        assert file.recording
-        clock = Timecode.of(file.recording)
-
-        def time_range(interval: Interval) -> opentime.TimeRange:
-            frames = clock.frames(interval)
-            return opentime.TimeRange(*(opentime.RationalTime(n, float(clock.rate)) for n in (frames[0], len(frames))))
-
-        timeline = schema.Timeline(printable(file.path.name), metadata={"avspot": {"drop_frame": clock.drop_frame}})
-        whole = time_range(Interval(0, file.duration_s))
-        for kind, stream in (("Video", file.recording.picture), ("Audio", file.recording.sound)):
-            if stream:
+    def write_shots(self, path: Path, title: str, clock: Timecode, shots: Sequence[Shot]) -> None:
+        timeline = schema.Timeline(printable(title), metadata={"avspot": {"drop_frame": clock.drop_frame}})
+        for kind, present in (
+            ("Video", [bool(shot.recording.picture) for shot in shots]),
+            ("Audio", [bool(shot.recording.sound) for shot in shots]),
+        ):
+            if any(present):
                 timeline.tracks.append(track := schema.Track(kind, kind=kind))
-                for event in file.events:
-                    source = schema.ExternalReference(file.path.as_uri(), whole)
-                    about = {"avspot": {"score": event.score}}
-                    track.append(schema.Clip(event.label, source, time_range(event.interval), about))
+                for shot, has_stream in zip(shots, present, strict=True):
+                    clip = _clip(shot)
+                    track.append(clip if has_stream else schema.Gap(duration=clip.duration()))
         path.write_text(core.serialize_json_to_string(timeline), encoding="utf-8")
+
+
+def _clip(shot: Shot) -> schema.Clip:
+    recording, event = shot.recording, shot.event
+    source = schema.ExternalReference(recording.path.as_uri(), _range(recording, Interval(0, recording.duration_s)))
+    return schema.Clip(event.label, source, _range(recording, event.interval), {"avspot": {"score": event.score}})
+
+
+def _range(recording: Recording, interval: Interval) -> opentime.TimeRange:
+    clock = Timecode.of(recording)
+    frames = clock.frames(interval)
+    return opentime.TimeRange(*(opentime.RationalTime(n, float(clock.rate)) for n in (frames[0], len(frames))))

@@ -1,4 +1,5 @@
 import numpy as np
+import opentimelineio as otio
 import pytest
 
 import avspot
@@ -50,6 +51,29 @@ def test_a_sound_format_gets_the_sound_alone(folder, tmp_path):
     assert bright_and_loud(tmp_path / "all.flac") == ("", "....##........##")
 
 
+def test_a_timeline_spans_recordings_and_keeps_its_tracks_in_step(folder, tmp_path):
+    avspot.cut(folder, tmp_path / "all.otio", label="x")
+    tracks = otio.adapters.read_from_file(str(tmp_path / "all.otio")).tracks
+    files = [[c.media_reference.target_url[-5:] if isinstance(c, otio.schema.Clip) else "" for c in t] for t in tracks]
+    assert files == [["a.mp4", "a.mp4", "b.mp4", ""], ["a.mp4", "a.mp4", "", "c.wav"]]
+    assert [item.source_range.start_time.to_seconds() for item in tracks[0][:3]] == pytest.approx([1.6, 4.0, 2.4])
+    assert [item.duration().to_seconds() for track in tracks for item in track] == pytest.approx([0.8] * 8)
+
+
+def test_an_edl_spans_recordings_of_one_frame_rate(folder, tmp_path):
+    avspot.cut(folder, tmp_path / "best.edl", label="x", best=2)
+    lines = (tmp_path / "best.edl").read_text().splitlines()
+    assert [line.split()[-1] for line in lines if "CLIP NAME" in line] == ["a.mp4", "c.wav"]
+    assert lines[-3].split()[-4:] == ["00:00:03:05", "00:00:04:00", "00:00:00:20", "00:00:01:15"]
+
+
+def test_padding_joins_events_that_come_to_touch(folder, tmp_path):
+    first = avspot.cut(folder, tmp_path / "all.otio", label="x", pad_s=2).clips[0]
+    assert (first.start, first.end) == pytest.approx((0, 6), abs=0.03)
+    timeline = otio.adapters.read_from_file(str(tmp_path / "all.otio"))
+    assert timeline.tracks[0][0].metadata["avspot"]["score"] > 0.98
+
+
 @pytest.mark.parametrize("kind", ["timestamp reset", "rotated 90", "late sound"])
 def test_awkward_files_are_cut_at_true_times(kind, tmp_path):
     folder = make_scan(tmp_path / "out", ["x"], {probe(AWKWARD[kind](tmp_path).path): [(2.4, 4.0, "x", 0.9)]})
@@ -71,6 +95,7 @@ def test_changed_and_missing_recordings_are_left_out(folder, tmp_path):
         (["--label", "y"], "new.mp4", "no label 'y'"),
         (["--label", "never"], "new.mp4", "no 'never' events"),
         (["--label", "x"], "new.gif", "must end in"),
+        (["--label", "x"], "new.edl", "b.mp4 has another frame rate"),
         (["--label", "x"], "a.mp4", "already exists"),
         (["--label", "x", "--overwrite"], "a.mp4", "one of the scanned recordings"),
     ],
