@@ -118,6 +118,8 @@ def quality(data: Path, work: Path, run: str) -> None:
     metrics = ("ap", "clip_f1") if exam.dataset.clips else ("ap", "f1", "event_f1")
     accuracy = f"accuracy {clip_accuracy([sitting]):.2f}, " if exam.dataset.clips else ""
     print(f"{run}: {accuracy}" + ", ".join(f"{metric} {over_labels(rows, metric):.2f}" for metric in metrics))
+    always = measure("always yes", [(exam, exam.always(True))])
+    print("  always yes: " + ", ".join(f"{metric} {over_labels(always, metric):.2f}" for metric in metrics))
     for row in rows:
         print(f"    {row.label}: " + ", ".join(f"{metric} {getattr(row, metric):.2f}" for metric in metrics))
 

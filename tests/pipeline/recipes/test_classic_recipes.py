@@ -84,3 +84,12 @@ def test_weak_labels_give_timestamps(tmp_path):
 
     assert [(one.start + one.end) / 2 for one in intervals] == pytest.approx([1.8, 6.3], abs=0.4)
     assert max(one.duration for one in intervals) < 2
+
+
+def test_the_manuals_example_finds_the_beeps(labelled, unseen, tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/recipes.md").read_text(encoding="utf-8")
+    example = manual.partition("```toml")[2].partition("```")[0]
+    (tmp_path / "example.toml").write_text(example.replace("trees = 200", "trees = 5"))
+    avspot.train(labelled, tmp_path / "d.avspot", recipe=tmp_path / "example.toml")
+    beeps = found(tmp_path / "d.avspot", unseen)["beep"]
+    assert [one.start for one in beeps] == pytest.approx([start for start, _ in spans_of(3)["beep"]], abs=0.5)
