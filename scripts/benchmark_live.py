@@ -209,7 +209,8 @@ def memory(inputs: Inputs) -> None:
     """An hour of small picture and sound with the live page on, fed as fast as it is taken."""
     source = next((inputs.data / "tv" / "fold3").glob("*.mp4"))
     small = inputs.made("small.mp4", lambda: ffmpeg("-i", source, "-t", "120", "-vf", "scale=320:180,fps=5"))
-    stream, sizes = transport_stream("-stream_loop", "30", "-i", small, "-t", "3610"), {}
+    stream = transport_stream("-stream_loop", "30", "-i", small, "-t", "3610")
+    sizes: dict[int, float] = {}
     options = "--max-lag", "inf", "--rate", "hug", "--show", "--no-browser"
     for line, usage in watched(inputs.detector("tv"), stream, *options):
         sizes.setdefault(int(line["time"] // 300) * 5, usage.memory_info().rss / 1e6)
