@@ -42,6 +42,9 @@ class Window:
         """The numbers of the columns that it keeps."""
         return [number for number, name in enumerate(columns) if name.startswith(self.columns or "")]
 
+    def kept(self, columns: list[str]) -> list[str]:
+        return [columns[number] for number in self.picked(columns)]
+
     def names(self, columns: list[str]) -> list[str]:
         """Along the last axis of the result."""
         columns = [f"{name}.{pool}" for pool in self.cells for name in columns] or columns

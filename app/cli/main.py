@@ -25,6 +25,11 @@ def build(names: list[str]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit: 0 all done, 1 some files were damaged or failed, 2 bad usage or input."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print("avspot", version("avspot"))
+        sys.exit(0)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

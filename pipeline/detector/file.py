@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -153,7 +153,10 @@ def _described(table: Table[T], part: T) -> Json:
 def _part(table: Table[T], entry: Json) -> T:
     if entry["kind"] not in table.entries:
         raise AvspotError(f"it needs the {table.kind} {entry['kind']!r}, which this avspot lacks; upgrade avspot")
-    return table[entry["kind"]](**entry["options"])
+    kind = table[entry["kind"]]
+    if unknown := set(entry["options"]) - {field.name for field in fields(kind)}:  # type: ignore[arg-type]
+        raise AvspotError(f"it needs the option {min(unknown)!r} of {entry['kind']!r}; upgrade avspot")
+    return kind(**entry["options"])
 
 
 def _frozen(value: Any) -> Any:

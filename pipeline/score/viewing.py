@@ -74,7 +74,7 @@ class Viewer:
             if expand := self._expanders.get(extractor):
                 own = list(map(str, range(expand(np.zeros((1, *extractor.shape), np.int8)).shape[-1])))
             kind = EXTRACTORS.name_of(extractor)
-            names += view.window.names([f"{kind}.{own[number]}" for number in view.window.picked(own)])
+            names += view.window.names([f"{kind}.{name}" for name in view.window.kept(own)])
         return names
 
 

@@ -14,6 +14,7 @@ from avspot.pipeline.train.reel import Reel
 
 _ENOUGH_EVENTS = 10
 _ENOUGH_GROUPS = 3
+_RELIABLE_F1 = 0.7
 
 
 def notes(
@@ -60,14 +61,15 @@ def _on_label(label: str, fitted: Calibrated, measured: Measured, reel: Reel, pe
 
 
 def _unlabelled_stretches(reel: Reel, measured: Mapping[str, Measured]) -> Iterator[str]:
-    """Stretches far longer than the usual pause between labels, in which the held-out detector keeps finding things."""
+    """Stretches far longer than the usual pause between labels, in which a held-out detector keeps finding things."""
     empty = []
     for item in reel.dataset.items:
         labelled = as_bounds(s.interval for s in item.annotation.spans if s.label in reel.dataset.labels)
         empty.append(outside(union(labelled + np.array([0, 1e-3])), item.recording.duration_s))
     pauses = np.concatenate([lengths(gaps) for gaps in empty])
     long_s = max(60.0, 10 * float(np.median(pauses))) if len(pauses) else np.inf
-    alarms_s = np.concatenate([own.false_alarms[:, 0] for own in measured.values()])
+    reliable = [own for own in measured.values() if own.figures and own.figures[-1].f1 >= _RELIABLE_F1]
+    alarms_s = np.concatenate([np.zeros(0), *(own.false_alarms[:, 0] for own in reliable)])
     absent = union(*(known.truth.absent for known in reel.whole.values()))
     for number, (item, gaps) in enumerate(zip(reel.dataset.items, empty, strict=True)):
         for start, end in gaps[seconds_within(absent, gaps + reel.start_s(number)) >= long_s]:

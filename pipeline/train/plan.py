@@ -110,8 +110,7 @@ def _narrowed(plans: list[Plan]) -> list[Plan]:
     used: dict[Extractor, set[str]] = defaultdict(set)
     for plan in plans:
         for extractor in plan.view.extractors:
-            columns = extractor.columns()
-            used[extractor].update(columns[number] for number in plan.view.window.picked(columns))
+            used[extractor].update(plan.view.window.kept(extractor.columns()))
     cheapest = {extractor: extractor.narrowed(columns) for extractor, columns in used.items()}
     return [
         replace(p, view=replace(p.view, extractors=tuple(map(cheapest.__getitem__, p.view.extractors)))) for p in plans
