@@ -55,7 +55,7 @@ def evaluate(
     seen = tuple(item.recording.path for item in dataset.items if item.recording.fingerprint in known)
     results = replace(
         results,
-        method="" if seen else "The detector was trained on none of them.",
+        method="" if seen else "The detector was trained on none of these recordings.",
         verdict=summary(results),
         cautions=(*_cautions(detector, dataset, seen), *results.cautions),
         trained_on=seen,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from avspot.core.files import replacing
 from avspot.core.progress import progress
+from avspot.pipeline.export.backup import back_up
 from avspot.pipeline.export.exporter import FileExporter, ScanExporter
 from avspot.pipeline.export.formats.table import ALWAYS, EXPORTERS
 from avspot.pipeline.scan.results import Results
@@ -24,10 +25,7 @@ def publish(store: Store, *, overwrite: bool) -> Results:
     store.commit()
     results = store.results()
     exporters = [EXPORTERS[name]() for name in (*ALWAYS, *store.settings.formats)]
-    for exporter in exporters:
-        if isinstance(exporter, ScanExporter):
-            with replacing(store.folder / exporter.name) as partial:
-                exporter.write(partial, results)
+    _publish_whole(store, results, [e for e in exporters if isinstance(e, ScanExporter)], overwrite)
     _publish_per_file(store, results, [e for e in exporters if isinstance(e, FileExporter)], overwrite)
     return results
 
@@ -36,9 +34,21 @@ def _checksum(path: Path) -> int:
     return zlib.crc32(path.read_bytes())
 
 
+def _publish_whole(store: Store, results: Results, exporters: list[ScanExporter], overwrite: bool) -> None:
+    """These must always be current, so one that a person has edited is copied before it is replaced."""
+    noted = store.exports()
+    for exporter in exporters:
+        path, (checksum, _) = store.folder / exporter.name, noted.get(exporter.name, (None, True))
+        if not overwrite and path.exists() and checksum not in (None, _checksum(path)):
+            log.warning("%s was edited; that version is kept as %s", path, back_up(path))
+        with replacing(path) as partial:
+            exporter.write(partial, results)
+        store.note_export(exporter.name, Path(), _checksum(path))
+
+
 def _publish_per_file(store: Store, results: Results, exporters: list[FileExporter], overwrite: bool) -> None:
     """Write what is missing or out of date, and remove what no longer has a result. A person's edits are spared."""
-    noted = store.exports()
+    noted = {name: state for name, state in store.exports().items() if name.startswith(f"{RECORDINGS}/")}
     wanted = {f"{RECORDINGS}/{f.name}{e.suffix}": (e, f) for f in results.files if f.recording for e in exporters}
     due = []
     for name in wanted | noted:

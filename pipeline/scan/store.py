@@ -116,12 +116,12 @@ class Store:
         self._all("DELETE FROM scores WHERE path = ?", path)
 
     def exports(self) -> dict[str, tuple[int | None, bool]]:
-        """By name within the folder: the checksum of each per-file export as written, and whether it is out of date."""
+        """By name within the folder: the checksum of each export as written, and whether it is out of date."""
         rows = self._all("SELECT name, checksum, stale FROM exports")
         return {os.fsdecode(name): (checksum, bool(stale)) for name, checksum, stale in rows}
 
     def note_export(self, name: str, path: Path, checksum: int | None) -> None:
-        """None says that it is about to be written."""
+        """`path` is its recording, if it has one. A checksum of None says that it is about to be written."""
         self._all("REPLACE INTO exports VALUES (?, ?, ?, ?)", os.fsencode(name), path, checksum, checksum is None)
 
     def forget_export(self, name: str) -> None:

@@ -122,6 +122,16 @@ def test_an_edited_export_is_spared_and_a_deleted_one_comes_back(folder):
     assert READERS["audacity"](written(folder, "audacity")) == EVENTS[:2]
 
 
+def test_notes_typed_into_the_events_table_are_not_lost(folder):
+    run("export", folder)
+    current = (folder / "events.csv").read_bytes()
+    (folder / "events.csv").write_bytes(current + b"checked")
+
+    assert [run("export", folder).err.count("events.csv was edited") for _ in range(2)] == [1, 0]
+    assert (folder / "events.csv").read_bytes() == current
+    assert [copy.read_bytes() for copy in (folder / ".avspot-backups").iterdir()] == [current + b"checked"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
