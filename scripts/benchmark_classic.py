@@ -60,8 +60,8 @@ def standard_definition(source: Path, path: Path) -> Path:
             picture = copy.add_stream("libx264", 25, {"preset": "veryfast"}, width=720, height=576, bit_rate=2_000_000)
             sound = copy.add_stream_from_template(original.streams.audio[0])
             for packet in original.demux():
-                if packet.stream.type == "video":
-                    for frame in packet.decode():
+                if isinstance(packet.stream, av.VideoStream):
+                    for frame in packet.stream.decode(packet):
                         copy.mux(picture.encode(frame))
                 elif packet.dts is not None:
                     packet.stream = sound
@@ -75,7 +75,8 @@ def features(data: Path, work: Path) -> None:
     recording = probe(standard_definition(data / "tv/fold5/tv5.mp4", work / "sd.mp4"))
     extractors, threads = load_recipe("classical-svm").extractors, cores()
     for hop_s in 0.2, 0.04:
-        extraction = Extraction({replace(extractor, hop_s=hop_s): {} for extractor in extractors})
+        paced = [replace(extractor, hop_s=hop_s) for extractor in extractors]  # type: ignore[type-var]
+        extraction = Extraction({extractor: {} for extractor in paced})
         started, started_cpu = time.perf_counter(), time.process_time()
         for _ in extraction.run(Reader(recording, extraction.specs, threads=threads), threads=threads):
             pass
