@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import ssl
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -60,6 +61,8 @@ class Source:
             if kind.lower() not in _SCHEMES:
                 raise AvspotError(f"cannot watch {kind} addresses; use one of {', '.join(_SCHEMES)}")
             host = re.split("[/?#]", device[2:].rpartition("@")[2])[0]
+            if trusted := ssl.get_default_verify_paths().cafile:  # PyAV's wheels look only where Red Hat keeps them
+                options = {"ca_file": trusted} | options
             return cls(f"{kind}://{host}", f"{kind.lower()}:{device}", format, _NETWORK | options, reconnects=True)
         options = ({} if format else SELF_CONTAINED) | options
         if name == "-":

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from avspot.core.errors import AvspotError
+from avspot.pipeline.export.wishes import known_label
 
 WINDOW_S = 300.0
 EVERY_S = 10.0
@@ -67,7 +68,4 @@ def positive_seconds(value: float, name: str) -> float:
 
 def chosen_labels(asked: str | Sequence[str], known: Sequence[str]) -> list[str]:
     """The labels asked for, each once."""
-    chosen = [asked] if isinstance(asked, str) else list(dict.fromkeys(asked))
-    if unknown := [label for label in chosen if label not in known]:
-        raise AvspotError(f"there is no label {unknown[0]!r}; choose from {', '.join(known)}")
-    return chosen
+    return list(dict.fromkeys(known_label(name, known) for name in ([asked] if isinstance(asked, str) else asked)))

@@ -1,5 +1,7 @@
 import json
+import shutil
 import signal
+import ssl
 import subprocess
 import sys
 import threading
@@ -28,13 +30,13 @@ def stream(tmp_path_factory):
     return write_show(tmp_path_factory.mktemp("stream") / "show.ts", 3)
 
 
-def serving(path, *, then=lambda: None):
+def serving(path, *, then=lambda: None, tls=None):
     def handle(request):
         answer(request)
         request.wfile.write(path.read_bytes())
         then()
 
-    return http_server(handle)
+    return http_server(handle, tls)
 
 
 def lines_of(ran, kind=None):
@@ -163,7 +165,7 @@ def test_the_live_page_shows_picture_label_and_rate(tab, detector_file, tmp_path
         (["nothing.mp4"], "no such file"),
         (["file:///nothing"], "cannot watch file addresses"),
         (["camera:/nothing"], "cannot be opened"),
-        (["camera:/nothing", "--rate", "plop"], "no label 'plop'; choose from beep, flash"),
+        (["camera:/nothing", "--rate", "plop"], "no label 'plop'; it has beep, flash"),
         (["camera:/nothing", "--max-lag", "0"], "positive number"),
         (["camera:/nothing", "--input-format", "nothing"], "no input format"),
         (["camera:/nothing", "--brewfather", "SECRET"], "choose one of beep, flash with --rate"),
@@ -196,3 +198,18 @@ def test_a_playlist_from_the_network_cannot_read_local_files(stream):
 def test_a_microphone_is_found_in_the_systems_alsa_settings():
     with Source.named("microphone:null").open() as container:
         assert next(container.decode(audio=0)).samples
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not on PATH")
+def test_an_encrypted_stream_opens_only_if_this_machine_trusts_its_certificate(stream, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with serving(stream, tls=tls) as url:
+        with pytest.raises(avspot.AvspotError, match="cannot be opened"):
+            Source.named(url).open()
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with Source.named(url).open() as container:
+            assert container.streams.video
