@@ -115,7 +115,7 @@ def gather(
             if not (owners or annotations):
                 raise AvspotError(
                     f"{label_file} holds labels, but no recording beside it has its name; "
-                    "rename it, or pass it with --annotations"
+                    "rename it, move it away, or pass it with --annotations"
                 )
             for path, listed in attach(label_file, owners, names, probe, label_column).items():
                 if origins.setdefault(path, label_file) != label_file:

@@ -5,18 +5,17 @@ The files are the only state. Each edit is applied to what is on disk at that mo
 
 import logging
 import math
-import shutil
 import threading
-from datetime import datetime
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 
 from avspot.core.annotation import IGNORE, WATCHED, Annotation, Span
 from avspot.core.errors import AvspotError
-from avspot.core.files import Paths, StrPath, replacing
+from avspot.core.files import Paths, StrPath
 from avspot.core.recording import Recording
 from avspot.core.time import Interval
+from avspot.pipeline.export.backup import back_up
 from avspot.pipeline.labels.attach import open_source
 from avspot.pipeline.labels.dataset import Dataset, find_recordings, gather
 from avspot.pipeline.labels.match import Names
@@ -28,8 +27,6 @@ from avspot.pipeline.media.probe import probe
 from avspot.pipeline.review.edit import Edit, is_watched, watched_span
 
 log = logging.getLogger(__name__)
-
-BACKUPS = ".avspot-backups"
 
 
 class Notebook:
@@ -118,10 +115,7 @@ class Notebook:
     def _keep_copy(self, path: Path) -> None:
         """Of anything that this notebook did not write itself."""
         if path.exists() and path.read_bytes() != self._written.get(path):
-            copy = path.parent / BACKUPS / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}-{path.name}"
-            with replacing(copy) as partial:
-                shutil.copy2(path, partial)
-            log.info("kept %s as %s", path, copy)
+            log.info("kept %s as %s", path, back_up(path))
 
 
 def _stand_in(span: Span) -> Span:

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from avspot.core.annotation import Annotation, Span
 from avspot.core.errors import AvspotError
 from avspot.core.time import Interval
+from avspot.pipeline.export.backup import BACKUPS
 from avspot.pipeline.labels.dataset import find_labelled
 from avspot.pipeline.review.edit import Edit
-from avspot.pipeline.review.notebook import BACKUPS, Notebook
+from avspot.pipeline.review.notebook import Notebook
 from tests.media import write_media
 
 
