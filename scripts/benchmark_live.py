@@ -209,12 +209,12 @@ def memory(inputs: Inputs) -> None:
     """An hour of small picture and sound with the live page on, fed as fast as it is taken."""
     source = next((inputs.data / "tv" / "fold3").glob("*.mp4"))
     small = inputs.made("small.mp4", lambda: ffmpeg("-i", source, "-t", "120", "-vf", "scale=320:180,fps=5"))
-    stream = transport_stream("-stream_loop", "30", "-i", small, "-t", "3610")
-    sizes: dict[int, float] = {}
-    options = "--max-lag", "inf", "--rate", "hug", "--show", "--no-browser"
+    stream = transport_stream("-stream_loop", "30", "-i", small, "-t", "3630")
+    options, due_s = ("--max-lag", "inf", "--rate", "hug", "--show", "--no-browser"), 300
     for line, usage in watched(inputs.detector("tv"), stream, *options):
-        sizes.setdefault(int(line["time"] // 300) * 5, usage.memory_info().rss / 1e6)
-    print("memory:", ", ".join(f"{sizes[minutes]:.0f} MB at {minutes} min" for minutes in (5, 15, 30, 45, 60)))
+        if line["time"] >= due_s:
+            print(f"memory: {usage.memory_info().rss / 1e6:.0f} MB at {due_s // 60} min", flush=True)
+            due_s += 300
 
 
 def airlock(starts_s: Floats, duration_s: float, random: np.random.Generator) -> Floats:
