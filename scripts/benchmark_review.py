@@ -126,7 +126,7 @@ def run(data: Path, work: Path, name: str, fold: Path, order: str, seed: int) ->
         kept.write_text(
             json.dumps({n: tallies(detector, test, SETS[name]) for n, detector in detectors(train, order, seed)})
         )
-    return json.loads(kept.read_text())
+    return dict(json.loads(kept.read_text()))
 
 
 def accuracy(data: Path, work: Path, name: str, seeds: int) -> None:
