@@ -79,7 +79,11 @@ def pooled(
     high = anchor - 1 + _run_length(_valid_at(track, anchor[:, None] + outward))
     rows = (first[:, None] + np.arange(width)).clip(low[:, None], high[:, None])
     used, places = np.unique(rows, return_inverse=True)
-    values, places = track.values[used], places.reshape(rows.shape)
+    unbroken = len(used) == used[-1] - used[0] + 1
+    values, places = (
+        track.values[used[0] : used[-1] + 1] if unbroken else track.values[used],
+        places.reshape(rows.shape),
+    )
     if columns is not None:
         values = values.take(columns, -1)
     if window.cells:
@@ -101,7 +105,14 @@ def pooled(
         if pool == "mean":
             parts.append(mean(sums))
         elif pool == "deviation":
-            parts.append(np.sqrt((mean(_running(np.square(values, dtype=float))) - mean(sums) ** 2).clip(0)))
+            parts.append(
+                np.sqrt(
+                    (
+                        mean(_running(np.square(values, dtype=np.float32 if values.itemsize == 1 else float)))
+                        - mean(sums) ** 2
+                    ).clip(0)
+                )
+            )
         elif pool in ("steps", "contour"):
             level = mean(sums) if pool == "contour" else 0
             parts += [mean(sums, edges[n], edges[n + 1]) - level for n in range(window.steps)]
@@ -135,5 +146,6 @@ def _over(pool: str, values: Array) -> Floats:
     if pool in _BANDS:
         values = values[:, round(_BANDS[pool][0] * values.shape[1]) : round(_BANDS[pool][1] * values.shape[1])]
     if pool == "mean" or pool in _BANDS:
-        return np.asarray(values.mean(1, dtype=np.float32))
+        quick = values.dtype == np.uint8 and values.shape[1] <= 256  # whole numbers add up several times faster
+        return np.asarray(values.sum(1, np.uint16 if quick else np.float32) / np.float32(values.shape[1]))
     return np.asarray(getattr(np, pool)(values, 1), np.float32)

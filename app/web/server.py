@@ -38,7 +38,10 @@ def page(script: str, *styles: str) -> list[BaseRoute]:
     """The page with a script and further styles from `static`."""
     links = "".join(f'<link rel="stylesheet" href="static/{name}">' for name in ("page.css", *styles))
     html = Template((_STATIC / "page.html").read_text(encoding="utf-8")).substitute(script=script, styles=links)
-    return [Route("/", lambda request: HTMLResponse(html)), Mount("/static", StaticFiles(directory=_STATIC, follow_symlink=True))]
+    return [
+        Route("/", lambda request: HTMLResponse(html)),
+        Mount("/static", StaticFiles(directory=_STATIC, follow_symlink=True)),
+    ]
 
 
 class _Guard:

@@ -47,17 +47,19 @@ class Kernel(Classifier):
 
     def fit(self, examples: Examples) -> bytes:
         values = examples.values.reshape(len(examples.values), -1)
-        mean, deviation = values.mean(0), values.std(0)
+        unit = values - (mean := values.mean(0))
+        deviation = np.sqrt(np.einsum("ij,ij->j", unit, unit) / len(unit))
         varies = deviation > 1e-6 * max(deviation.max(), 1e-6)
         typical = np.median(deviation[varies]) if varies.any() else np.float32(1)
         scale = varies / (np.maximum(deviation, typical / 3) if self.standardise else typical)
-        unit = (values - mean) * scale
-        unit /= np.linalg.norm(unit, axis=1, keepdims=True) + np.float32(1e-6)
+        unit *= scale
+        unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit))[:, None] + np.float32(1e-6)
         basis = _main_directions(unit, self.components).astype(np.float16)
         points = (unit @ basis.astype(np.float32) * np.float32(self.sharpness**0.5)).astype(np.float16)
-        likeness = points.astype(np.float32) @ points.T.astype(np.float32)
+        rounded = points.astype(np.float32)
+        likeness = rounded @ rounded.T
         familiar = _familiar_likeness(likeness, examples)
-        closeness = np.exp(likeness - np.float32(self.sharpness), out=likeness)
+        closeness = np.exp(np.subtract(likeness, self.sharpness, out=likeness), out=likeness)
         return graph_of(
             _GRAPH.format(shape=", ".join(map(str, ("N", *examples.values.shape[1:])))),
             mean=mean,
@@ -97,5 +99,5 @@ def _familiar_likeness(likeness: Floats, examples: Examples) -> float:
     positive = np.flatnonzero((examples.truth == 1).any(1))
     groups = examples.groups[positive]
     origin = groups if len(np.unique(groups)) > 1 else examples.bags[positive]
-    nearest = likeness[positive][:, positive].max(1, where=origin[:, None] != origin, initial=0)
+    nearest = likeness[positive].take(positive, 1).max(1, where=origin[:, None] != origin, initial=0)
     return max(0.9 * float(np.quantile(nearest, _FAMILIAR_QUANTILE)), 1e-3)

@@ -21,7 +21,7 @@ from avspot.pipeline.score.scorer import Scorer
 
 PENDING, PROVISIONAL, FINAL = range(3)
 
-_GLANCE_S = 0.4, 0.8  # before and after the playhead
+_GLANCE_S = 0.2, 0.4  # before and after the playhead
 _LEAD_S = 5.0  # how far ahead of the playhead scores must be before earlier ones are made final
 _NEAR_S = 1.0  # a playhead this little ahead of the scores is waited for
 _IDLE_S = 10.0  # work stops this long after anyone last asked

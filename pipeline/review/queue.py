@@ -8,6 +8,7 @@ import numpy as np
 from avspot.core.arrays import Floats
 from avspot.core.recording import Recording
 from avspot.core.scores import Scores
+from avspot.core.threads import in_threads
 from avspot.core.time import Interval
 from avspot.fusion.odds import log_odds
 from avspot.pipeline.detector.model import Detector
@@ -30,8 +31,12 @@ class Moment:
 
 
 def score_all(detector: Detector, recordings: Iterable[Recording], cache: FeatureCache) -> dict[Recording, Scores]:
-    scorer = Scorer(detector)
-    return {one: scorer.from_features(cache.features(one, scorer.extractors), one.duration_s) for one in recordings}
+    scorer, recordings = Scorer(detector), list(recordings)
+
+    def score(recording: Recording) -> Scores:
+        return scorer.from_features(cache.features(recording, scorer.extractors), recording.duration_s)
+
+    return dict(zip(recordings, in_threads(score, recordings), strict=True))
 
 
 def moment_length_s(dataset: Dataset, label: str) -> float:

@@ -10,17 +10,21 @@ from avspot.core.annotation import Span
 from avspot.core.errors import AvspotError
 from avspot.core.recording import Recording
 from avspot.core.scores import Modality
+from avspot.core.time import merged
 from avspot.pipeline.detector.file import save_detector
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.labels.dataset import Dataset
-from avspot.pipeline.metrics.folds import truth_of
+from avspot.pipeline.metrics.bounds import lengths
+from avspot.pipeline.metrics.folds import make_folds, truth_of
 from avspot.pipeline.recipes.recipe import Recipe, stream_of
 from avspot.pipeline.review.notebook import Notebook
 from avspot.pipeline.review.queue import BATCH, Moment, review_queue, score_all, settled
 from avspot.pipeline.similar.search import search
 from avspot.pipeline.train.fit import fit
 from avspot.pipeline.train.plan import lengths_of, plan_heads
+
+_AMPLE_S = 1800.0  # with more labelled time than this, two folds calibrate well, in half the time
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,13 @@ class Workbench:
             raise AvspotError(waiting[0])
         with self._lock:
             self._read(dataset := replace(dataset, labels=ready))
-            detector = fit(dataset, self._recipe, modality=self._modality, cache=self._cache)
+            folds = make_folds(dataset, 2) if _known_s(dataset) > _AMPLE_S else None
+            detector = fit(dataset, self._recipe, modality=self._modality, cache=self._cache, folds=folds)
             if self._output:
                 save_detector(detector, self._output)
-            scores = score_all(detector, self.notebook.recordings, self._cache)
+            scores = score_all(
+                detector, (one for one in self.notebook.recordings if _is_open(dataset, one)), self._cache
+            )
         return Round(detector, (*waiting, *detector.notes), review_queue(detector, dataset, scores, skipped))
 
     def similar(self, source: Recording, example: Span) -> list[Moment]:
@@ -87,8 +94,8 @@ class Workbench:
     def _read(self, dataset: Dataset, stop: threading.Event | None = None) -> None:
         """What training on these labels would use; with none yet, all that the recipe might."""
         extractors = [one for one in self._recipe.extractors if self._modality in ("both", stream_of(one))]
-        if lengths := {label: lengths_of(dataset, label) for label in dataset.labels}:
-            plans = plan_heads(dataset, self._recipe, self._modality, lengths)
+        if usual := {label: lengths_of(dataset, label) for label in dataset.labels}:
+            plans = plan_heads(dataset, self._recipe, self._modality, usual)
             extractors = [one for plan in plans for one in plan.view.extractors]
         for number, recording in enumerate(self.notebook.recordings):
             with self._lock:
@@ -98,3 +105,17 @@ class Workbench:
                     self.read = number
                     self._cache.features(recording, extractors)
                 self.read = len(self.notebook.recordings)
+
+
+def _known_s(dataset: Dataset) -> float:
+    """The time that has been gone through for the label that has least."""
+    return min(
+        sum(item.recording.duration_s - float(lengths(truth_of(item, label).unknown).sum()) for item in dataset.items)
+        for label in dataset.labels
+    )
+
+
+def _is_open(dataset: Dataset, recording: Recording) -> bool:
+    """Whether any of it is left to ask about."""
+    done = (merged(settled(dataset, recording, label)) for label in dataset.labels)
+    return any(sum(interval.duration for interval in own) < recording.duration_s for own in done)
