@@ -47,9 +47,11 @@ SEEK = f"""async (share) => {{
   for (const name of ["pointerdown", "pointerup"])
     bar.dispatchEvent(new PointerEvent(name, {{clientX: box.left + share * box.width, pointerId: 1}}));
   await new Promise(requestAnimationFrame);
-  const unscored = !document.querySelector(".now").textContent.includes("%");
+  const scored = () => document.querySelector(".now").textContent.includes("%"), unscored = !scored();
+  while (!scored()) await new Promise(requestAnimationFrame);
+  const labelled = performance.now();
   while (!({LABELLED})()) await new Promise(requestAnimationFrame);
-  return [(performance.now() - began) / 1000, unscored];
+  return [(labelled - began) / 1000, (performance.now() - began) / 1000, unscored];
 }}"""
 
 
@@ -120,10 +122,11 @@ def seek(inputs: Inputs) -> None:
         with playing(inputs, name) as (page, _):
             times = []
             for share in np.random.default_rng(0).permutation(np.linspace(0.1, 0.97, 20)):
-                seconds, unscored = page.evaluate(SEEK, share)
+                *seconds, unscored = page.evaluate(SEEK, share)
                 times += [seconds] * unscored
                 time.sleep(0.3)
-        print(f"seek {name}: frame and labels after {spread(times)}, {len(times)} seeks")
+        for what, own in zip(("labels", "frame and labels"), zip(*times, strict=True), strict=True):
+            print(f"seek {name}: {what} after {spread(list(own))}, {len(own)} seeks")
 
 
 def spread(seconds: list[float]) -> str:
