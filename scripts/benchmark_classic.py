@@ -47,8 +47,6 @@ SETS = {
     "weak-labels": "wake",
 }
 THINNED = {
-    "vgg16:tv": ('{kind = "vgg16"}', '{kind = "vgg16", hop_s = 1.0}'),
-    "full-fusion:tv": ('{kind = "vgg16"}', '{kind = "vgg16", hop_s = 1.0}'),
     "vgg16-finetune:muppets": ("tuned_blocks = 1", "tuned_blocks = 1, size_px = 112"),
 }
 
