@@ -30,6 +30,7 @@ from avspot.pipeline.recipes.recipe import stream_of
 log = logging.getLogger(__name__)
 
 _DEFAULT_CAP_GB = "20"
+_OWN_FILES = "[0-9a-f]*-" + "[0-9a-f]" * 16 + ".npy", ".partial-*.npy"  # the latter are left by a killed job
 
 
 def has_stream(recording: Recording, extractor: Extractor) -> bool:
@@ -69,6 +70,7 @@ class FeatureCache:
         threads = -(-cores() // len(work))
         with progress("Extracting features", sum(recording.duration_s for recording in work)) as advance:
             in_threads(lambda recording: self._extract(recording, extractors, advance, threads), work)
+        self._extractions.clear()  # their networks hold memory that training needs next
 
     def features(self, recording: Recording, extractors: Iterable[Extractor]) -> dict[Extractor, Track]:
         """As they are cached, mapped from disk. The track of a stream that the recording lacks is empty."""
@@ -135,7 +137,7 @@ class FeatureCache:
         except ValueError as error:
             raise AvspotError(f"AVSPOT_CACHE_GB must be a number: {error}") from error
         found = []
-        for path in self.folder.glob("[0-9a-f]*-" + "[0-9a-f]" * 16 + ".npy"):
+        for path in (path for pattern in _OWN_FILES for path in self.folder.glob(pattern)):
             with suppress(OSError):  # another job may be trimming too
                 found.append((path in needed, (status := path.stat()).st_mtime, status.st_size, path))
         for is_needed, _, size, path in sorted(found, reverse=True):

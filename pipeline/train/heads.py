@@ -24,7 +24,7 @@ Raw = list[Floats]
 Fitted = dict[int, Head]
 """By the number of the plan."""
 
-_MOST_FITS_AT_ONCE = 3  # each holds a few hundred megabytes
+_MOST_FITS_AT_ONCE = 2  # each holds a few hundred megabytes
 _FLATTERY = 0.4  # new examples stand out from the negatives this much less than those that were learnt
 
 
