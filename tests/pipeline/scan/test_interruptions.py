@@ -35,6 +35,8 @@ def contents(folder):
 
 
 def started(stack, *arguments, **options):
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     process = subprocess.Popen([sys.executable, "-m", *map(str, arguments)], text=True, **options)
     stack.enter_context(process)
     stack.callback(process.kill)
