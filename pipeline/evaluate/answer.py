@@ -16,5 +16,5 @@ def scanned(scorer: Scorer, reader: Reader) -> Scores:
 
 def answer(detector: Detector, scores: Scores) -> Answer:
     events = find_events(scores, detector.decisions)
-    best = best_label(scores, events, detector.decisions, closed=detector.closed)
+    best = best_label(scores, events, closed=detector.closed)
     return scores, events, best[0] if best else None

@@ -91,7 +91,7 @@ class FeatureCache:
     def _path(self, recording: Recording, extractor: Extractor) -> Path:
         if extractor not in self._keys:
             options = dataclasses.asdict(extractor) | {"file": None}  # type: ignore[call-overload]
-            digest = hashlib.sha256(f"{type(extractor).__name__} 1 {options}".encode())
+            digest = hashlib.sha256(f"{type(extractor).__name__} {options}".encode())
             for _, graph in sorted(self.graphs(extractor).items()):
                 digest.update(graph)
             self._keys[extractor] = digest.hexdigest()[:16]

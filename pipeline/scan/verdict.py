@@ -31,7 +31,7 @@ def decided(file: FileResult, scores: Scores, settings: Settings) -> FileResult:
         for e in found
         if e.interval.start < end_s
     )
-    label, score = best_label(scores, events, decisions, closed=settings.closed) or ("", None)
+    label, score = best_label(scores, events, closed=settings.closed) or ("", None)
     return replace(file, events=events, label=label, score=score and round(score, 6))
 
 

@@ -1,18 +1,15 @@
 """The best label for a recording as a whole."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from avspot.core.event import Event
 from avspot.core.scores import Scores
-from avspot.fusion.events import Decision
 
 
-def best_label(
-    scores: Scores, events: Sequence[Event], decisions: Mapping[str, Decision], *, closed: bool
-) -> tuple[str, float] | None:
+def best_label(scores: Scores, events: Sequence[Event], *, closed: bool) -> tuple[str, float] | None:
     """The label whose events weigh most, with their highest score; None if there are no events.
 
     With `closed` classes, one of which always holds, it is the label with the highest mean probability.

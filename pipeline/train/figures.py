@@ -75,6 +75,6 @@ def clip_accuracy(reel: Reel, measured: Mapping[str, Measured]) -> float | None:
     fused, right = np.stack([own.fused for own in measured.values()], 1), 0
     for number, item in enumerate(reel.dataset.items):
         own = fused[reel.rows_of(number)]
-        best = best_label(Scores(reel.grids[number], tuple(measured), own, own, own), (), {}, closed=True)
+        best = best_label(Scores(reel.grids[number], tuple(measured), own, own, own), (), closed=True)
         right += bool(best and best[0] in item.annotation.labels)
     return right / len(reel.dataset.items)
