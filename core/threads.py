@@ -2,11 +2,13 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -38,6 +40,49 @@ def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], *, most: int 
             return list(pool.map(work, jobs))
         finally:
             over.set()
+
+
+class Crew:
+    """Does jobs on `threads - 1` helpers, and on the caller's thread only while the caller waits for a result.
+
+    The last core thus goes to whatever feeds the caller, such as a decoder, for as long as that is the slower side.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+        self._jobs: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
+
+    def submit(self, work: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
+        """A function that waits for the result."""
+        future: Future[Result] = Future()
+        self._jobs.append((future, partial(work, *arguments)))
+        if self._pool:
+            self._pool.submit(self._work)
+        else:
+            self._work()
+
+        def result() -> Result:
+            while not future.done() and self._work():
+                pass
+            return future.result()
+
+        return result
+
+    def _work(self) -> bool:
+        try:
+            future, work = self._jobs.popleft()
+        except IndexError:
+            return False
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+        return True
+
+    def close(self) -> None:
+        self._jobs.clear()
+        if self._pool:
+            self._pool.shutdown()
 
 
 def check_wanted() -> None:

@@ -1,15 +1,14 @@
 """The one streaming path from decoded blocks to features, for training, scans and live use alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from avspot.core.arrays import Array
 from avspot.core.blocks import Block, Reached, SoundSpec, Spec
 from avspot.core.extractor import Extractor, Graphs, PictureExtractor, SoundExtractor
+from avspot.core.threads import Crew
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
 from avspot.pipeline.features.rows import Pending, PictureRows, SoundRows, blank_picture_row, blank_sound_row
@@ -63,9 +62,8 @@ class Extraction:
         self, blocks: Iterable[Block], *, start_s: float = 0.0, live: bool = False, threads: int = 1
     ) -> Iterator[Features]:
         """`live` gives rows as early as can be, instead of in batches. The rows are the same either way."""
-        with ExitStack() as stack:
-            submit = stack.enter_context(ThreadPoolExecutor(threads)).submit if threads > 1 else _at_once
-            rows = {extractor: make(submit, start_s) for extractor, make in self._rows.items()}
+        with closing(Crew(threads)) as crew:
+            rows = {extractor: make(crew.submit, start_s) for extractor, make in self._rows.items()}
             reached_s = taken_s = start_s
             waiting: list[dict[Extractor, Pending]] = []
             for block in blocks:
@@ -103,9 +101,3 @@ def in_batches(tracks: Mapping[Extractor, Track], end_s: float, batch_s: float =
 
 def _waited(pending: Mapping[Extractor, Pending], end_s: float | None = None) -> Features:
     return Features({extractor: wait() for extractor, wait in pending.items()}, end_s)
-
-
-def _at_once(function: Callable[..., Array], *arguments: object) -> Future[Array]:
-    result: Future[Array] = Future()
-    result.set_result(function(*arguments))
-    return result

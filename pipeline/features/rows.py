@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import Future
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from avspot.core.extractor import PictureExtractor, PictureFunction, SoundExtrac
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
 
-Submit = Callable[..., Future[Array]]
+Later = Callable[[], Array]
+Submit = Callable[..., Later]
 Pending = Callable[[], Track]
 """Waits for rows that are being worked out."""
 
@@ -53,8 +53,8 @@ class PictureRows:
         self.spec, self._history = extractor.frames, extractor.history
         self._extract, self._blank, self._submit = extract, blank, submit
         self._done = TimeGrid.covering(extractor.hop_s, 0, start_s=start_s)
-        self._rows: dict[int, Future[Array]] = {}
-        self._last: tuple[int, list[Image], Future[Array]] | None = None
+        self._rows: dict[int, Later] = {}
+        self._last: tuple[int, list[Image], Later] | None = None
 
     def push(self, frame: Frame) -> None:
         images, result = [frame.image] * (self._history + 1), None
@@ -79,7 +79,7 @@ class PictureRows:
         ):
             rows[grid.stop - 1] = self._last[2]  # the recording ends before this row's centre
         valid = np.array([row in rows for row in range(grid.first, grid.stop)], bool)
-        return lambda: _track(grid, [(row, result.result()[None]) for row, result in rows.items()], valid, self._blank)
+        return lambda: _track(grid, [(row, result()[None]) for row, result in rows.items()], valid, self._blank)
 
 
 class SoundRows:
@@ -126,7 +126,7 @@ class SoundRows:
                     parts.append((first, self._submit(self._extract, samples, rate_hz, rows)))
             needed = grid.stop // cut.chunk_rows * cut.chunk_rows * hop - before
             self._held = [block for block in self._held if block.first + len(block.values) > needed]
-        return lambda: _track(grid, [(first, result.result()) for first, result in parts], valid, self._blank)
+        return lambda: _track(grid, [(first, result()) for first, result in parts], valid, self._blank)
 
     def _samples(self, first: int, stop: int) -> Floats:
         samples = np.zeros(stop - first, np.float32)

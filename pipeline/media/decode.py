@@ -18,7 +18,7 @@ class Decoder:
     """Iterate it once. It runs on the calling thread, and leaves the container open.
 
     `live` gives a live source's packets. Nothing is then held back: tiny blocks and a `Reached` follow each one.
-    `threads` is for the picture decoder, where 0 means one per core.
+    `threads` is the number of cores for the picture decoder, where 0 leaves that to FFmpeg.
     """
 
     def __init__(

@@ -19,6 +19,7 @@ _CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decod
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
 _AMPLE_BITS_PER_PIXEL = 0.06
 _PLACEHOLDER_BYTES = 12  # MPEG-4 has empty frames, which may be marked as key frames
+_THREADS_PER_CORE, _MOST_THREADS = 4, 16  # a frame's thread mostly waits for the frames that it refers to
 _MOST_HELD_PACKETS = 100
 _MAX_DEFERRED_BYTES = 64 << 20
 
@@ -48,7 +49,8 @@ class Pictures:
         self._clock = timeline.clocks[self._stream.index]
         self._rows = [_Rows(spec, start_s) for spec in specs]
         self._codec = codec = self._stream.codec_context
-        codec.thread_count, codec.thread_type = threads, "SLICE" if timeline.live else "AUTO"
+        codec.thread_count = min(_THREADS_PER_CORE * threads, _MOST_THREADS) if threads > 1 else threads
+        codec.thread_type = "SLICE" if timeline.live else "AUTO"
         codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"skip_loop_filter": "all"} if self._shrinks(specs) else {})
 
         # AVI and bare streams stamp packets in decoding order; FFmpeg works out the true order for MPEG-1, 2 and 4.

@@ -25,7 +25,7 @@ class Reader:
     """Iterate it for the blocks of all specs. Each spec's blocks rise; a `Reached` says how far all have got.
 
     Afterwards `duration_s` is the time reached, and `damage`, `missing` and `problems` say what could not be read.
-    `threads` is for the picture decoder, where 0 means one per core.
+    `threads` is the number of cores for the picture decoder, where 0 leaves that to FFmpeg.
     """
 
     def __init__(
