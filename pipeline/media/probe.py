@@ -14,11 +14,11 @@ from avspot.core.errors import MediaError
 from avspot.core.progress import clock
 from avspot.core.recording import PictureStream, Recording, SoundStream
 from avspot.pipeline.media.container import MAX_DURATION_S, MAX_PIXELS, MAX_RATE_HZ, open_media
+from avspot.pipeline.media.damage import stated_bytes, stated_mp3_s
 from avspot.pipeline.media.scale import View
-from avspot.pipeline.media.timeline import Packet, Timeline
+from avspot.pipeline.media.timeline import SHORT_S, Packet, Timeline
 
 _SAMPLES, _SAMPLE_BYTES = 32, 32 << 10
-_UNSET_SIZES = 0x7FFF0000  # recorders that write to a pipe put a huge number where the size belongs
 
 
 def probe(path: Path, *, measure: bool = True) -> Recording:
@@ -109,10 +109,14 @@ def fingerprint(path: Path) -> str:
 
 
 def promised_s(path: Path, timeline: Timeline) -> float:
-    """How long the file should be. FFmpeg shortens a cut WAV, AIFF or AVI to fit, but its first bytes still tell."""
-    with path.open("rb") as file:
-        head = file.read(8)
-    size, actual = int.from_bytes(head[4:], "big" if head[:4] == b"FORM" else "little"), path.stat().st_size
-    if head[:4] in (b"RIFF", b"FORM") and actual < size:
-        return timeline.duration_s * size / actual if size < _UNSET_SIZES else 0.0
-    return timeline.stated_s or 0.0
+    """How long a file that has been read should be, by its own account, or zero."""
+    name, size, actual = timeline.container.format.name, stated_bytes(path), path.stat().st_size
+    if name in ("wav", "aiff", "avi") and actual < size:  # FFmpeg shortens these to fit
+        return timeline.duration_s * size / actual
+    if name == "mp3":
+        stated_s = stated_mp3_s(path, timeline.sounds[0].sample_rate)
+    elif name in ("au", "wv") or actual < size:  # an FLV's duration alone may be that of the broadcast it is from
+        stated_s = (timeline.container.duration or 0) / av.time_base
+    else:
+        return timeline.stated_s or 0.0
+    return stated_s if stated_s > timeline.duration_s + SHORT_S else 0.0

@@ -14,17 +14,18 @@ from av.stream import Stream
 
 from avspot.core.time import Interval, merged
 from avspot.pipeline.media.container import MAX_DURATION_S, is_indexed, open_media, picture_stream, sound_streams
-from avspot.pipeline.media.damage import STORAGE, Damage
+from avspot.pipeline.media.damage import STORAGE, Damage, ends_inside_a_ts_packet, ends_inside_an_ogg_page
 
 Packet = Any  # av.Packet takes its stream type as a parameter in the stubs alone
 
+SHORT_S = 1.0  # headers overstate the duration of intact files by less than this
 _BACK_S = 0.5  # a key frame this far before its stream's last packet means that the clock was reset
 _LEAP_S = 60.0  # so does a leap this far ahead of all streams, unless the file says that it is that long
 _APART_S = 12.0  # FFmpeg's muxers try to store the streams within 10 s of each other
 _FAR_APART_S = 300.0  # and fail where frames are sparse, or a script writes one stream after the other
 _HOLE_S = 0.25
-_SHORT_S = 1.0  # headers overstate the duration of intact files by less than this
 _READ_ATTEMPTS = 1000
+_BREAKS_OFF = {"ogg": ends_inside_an_ogg_page, "mpegts": ends_inside_a_ts_packet}
 
 
 @dataclass(slots=True)
@@ -79,9 +80,13 @@ class Timeline:
         """The time before which a stream that has sent nothing can be taken to have nothing."""
         return self.now_s - (1 if self.live else _APART_S if self.has_ended(stream) else _FAR_APART_S)
 
+    @property
+    def _path(self) -> Path:
+        return Path(self.container.name.removeprefix("file:"))
+
     def reopened(self) -> InputContainer:
         """The same file, with a reading position of its own."""
-        return open_media(Path(self.container.name.removeprefix("file:")))
+        return open_media(self._path)
 
     def _stated_s(self) -> float | None:
         if not (self.indexed and self.container.duration and self.container.duration > 0):
@@ -92,7 +97,7 @@ class Timeline:
     @property
     def duration_s(self) -> float:
         """The end of what was read. The header's figure stands if it is near, since codecs pad their last packet."""
-        if self.stated_s is not None and -0.1 <= self.stated_s - self.end_s <= _SHORT_S and self.end_s:
+        if self.stated_s is not None and -0.1 <= self.stated_s - self.end_s <= SHORT_S and self.end_s:
             return self.stated_s
         return round(self.end_s, 6)
 
@@ -147,6 +152,8 @@ class Timeline:
                 if end_s > self.end_s:
                     self.end_s = end_s
             yield packet, time_s
+        if not self.live and (breaks_off := _BREAKS_OFF.get(self.container.format.name)) and breaks_off(self._path):
+            self.damage.add("the file is cut short", self.end_s, self.end_s)
 
     def _demuxed(self) -> Iterator[Packet]:
         failures = 0

@@ -12,6 +12,7 @@ from avspot.core.blocks import Frame, FrameSpec, Samples, SoundSpec
 from avspot.core.errors import MediaError
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.media.read import Reader
+from avspot.pipeline.media.write import holds_picture, writing_to
 from tests.media import beep, flash, write_media
 
 SPECS = [FrameSpec(0.4, 32, 24), SoundSpec(16000)]
@@ -20,13 +21,13 @@ SPECS = [FrameSpec(0.4, 32, 24), SoundSpec(16000)]
 def noisy(path):
     """20 s with bytes spread evenly over its time."""
     random = np.random.default_rng(0)
-    picture = None if path.suffix in (".wav", ".flac", ".mp3") else lambda t: random.integers(0, 256, (24, 32, 3), "u1")
+    picture = (lambda t: random.integers(0, 256, (24, 32, 3), "u1")) if holds_picture(path) else None
     return write_media(
         path, 20, picture=picture, sound=lambda t: random.normal(0, 0.1, len(t)), picture_options={"g": "25"}
     )
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".wav", ".flac"])
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".wav", ".flac", ".mp3"])
 def test_a_truncated_file_is_read_as_far_as_it_goes(suffix, tmp_path):
     path = noisy(tmp_path / f"a{suffix}")
     os.truncate(path, path.stat().st_size // 2)
@@ -37,6 +38,78 @@ def test_a_truncated_file_is_read_as_far_as_it_goes(suffix, tmp_path):
     assert [heard_s, reader.duration_s, reader.missing[0].start, reader.missing[-1].end] == pytest.approx(
         [10, 10, 10, 20], abs=1
     )
+
+
+def hiss(path, codec, rate_hz=44100, channels=1, **muxer_options):
+    """The bytes of 6 s of noise, in any format that FFmpeg knows by the suffix."""
+    with writing_to(str(path), path.suffix, **muxer_options) as writer:
+        writer.add_sound(rate_hz, channels, codec=codec)
+        writer.samples(np.random.default_rng(0).normal(0, 0.1, (channels, 6 * rate_hz)))
+    return path.read_bytes()
+
+
+def read_as(path, data):
+    path.write_bytes(data)
+    reader = Reader(probe(path, measure=False), SPECS)
+    list(reader)
+    return reader
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec", "rate_hz", "channels", "states_its_length"),
+    [
+        (".mp3", "libmp3lame", 44100, 2, True),
+        (".mp3", "libmp3lame", 8000, 1, True),
+        (".flv", "aac", 44100, 1, True),
+        (".au", "pcm_s16be", 8000, 1, True),
+        (".wv", "wavpack", 8000, 1, True),
+        (".ogg", "libopus", 48000, 1, False),
+        (".ts", "mp2", 44100, 1, False),
+        (".m2ts", "ac3", 44100, 1, False),
+    ],
+)
+def test_a_cut_is_told_from_a_whole_file(suffix, codec, rate_hz, channels, states_its_length, tmp_path):
+    data = hiss(path := tmp_path / f"a{suffix}", codec, rate_hz, channels)
+    assert read_as(path, data).problems == []
+    cut = read_as(path, data[: len(data) // 2 + 11])
+    assert "cut short" in cut.problems[-1]
+    assert cut.missing[-1].end == pytest.approx(6 if states_its_length else cut.duration_s, abs=0.25)
+
+
+def test_a_vbri_header_counts_frames_too(tmp_path):
+    data = hiss(path := tmp_path / "a.mp3", "libmp3lame", channels=2)
+    at = data.index(b"Info")
+    data = data[:at] + b"VBRI\0\1" + bytes(8) + data[at + 8 : at + 12] + data[at + 18 :]
+    assert read_as(path, data).problems == []
+    assert read_as(path, data[: len(data) // 2]).missing[-1].end == pytest.approx(6, abs=0.1)
+
+
+def test_an_mp3_whose_length_is_guessed_too_high_is_whole(tmp_path):
+    thin = hiss(path := tmp_path / "a.mp3", "libmp3lame", write_xing="0", id3v2_version="0")
+    dense = hiss(path, "libmp3lame", channels=2, write_xing="0", id3v2_version="0")
+    reader = read_as(path, thin + dense * 3)
+    assert reader.recording.duration_s > reader.duration_s + 2
+    assert reader.problems == []
+
+
+def test_an_flv_that_keeps_the_duration_of_its_source_is_whole(tmp_path):
+    data = hiss(path := tmp_path / "a.flv", "aac")
+    at = data.index(b"duration") + 9
+    assert read_as(path, data[:at] + np.array(3600, ">f8").tobytes() + data[at + 8 :]).problems == []
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec", "change"),
+    [
+        (".ts", "mp2", lambda data: data + bytes(100)),
+        (".ts", "mp2", lambda data: bytes(100) + data),
+        (".ogg", "libopus", lambda data: data + b"TAG" + bytes(125)),
+        (".ogg", "libopus", lambda data: data[: data.rindex(b"OggS")]),
+    ],
+)
+def test_padding_tags_and_a_missing_end_flag_are_no_cut(suffix, codec, change, tmp_path):
+    data = hiss(path := tmp_path / f"a{suffix}", codec, 48000)
+    assert read_as(path, change(data)).problems == []
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".flac"])
