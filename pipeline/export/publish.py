@@ -1,8 +1,10 @@
 """Brings the files in a scan folder up to date with its database."""
 
 import logging
+import os
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from avspot.core.files import replacing
@@ -62,6 +64,8 @@ def _publish_per_file(store: Store, results: Results, exporters: list[FileExport
             stale = True
         if name not in wanted:
             path.unlink(missing_ok=True)
+            with suppress(OSError):  # the folder still holds something
+                os.removedirs(path.parent)
             store.forget_export(name)
         elif stale or not exists:
             store.note_export(name, wanted[name][1].path, None)

@@ -1,9 +1,11 @@
 """The steps of a scan: find what is new, score it, keep each result, write the exports."""
 
+import functools
 import logging
 import os
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing
+from collections import defaultdict, deque
+from collections.abc import Container, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,12 +16,13 @@ from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.export.publish import publish, whole_scan_exports
 from avspot.pipeline.export.wishes import Wishes
 from avspot.pipeline.media.find import Found, find_media
+from avspot.pipeline.media.probe import fingerprint
 from avspot.pipeline.scan.names import unique_names
 from avspot.pipeline.scan.results import FileResult, Results
 from avspot.pipeline.scan.schedule import Runner, finished_files, on_this_machine
 from avspot.pipeline.scan.store import DATABASE, Settings, Store, writing
 from avspot.pipeline.scan.task import Scored
-from avspot.pipeline.scan.verdict import AGAIN, keep
+from avspot.pipeline.scan.verdict import AGAIN, carry_over, keep
 from avspot.pipeline.scan.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -113,25 +116,72 @@ def _adopt(store: Store, fresh: Settings, overwrite: bool) -> None:
 
 
 def _due(store: Store, found: Found, roots: Sequence[Path]) -> dict[Path, _Due]:
-    """The files that are new, changed or failed. What is out of reach keeps its results."""
+    """The files that are new, changed or failed. What has moved, or is out of reach, keeps its results."""
     known = store.known()
     for folder in [path for path, (_, stamp) in known.items() if stamp == _FOLDER]:
         store.remove(Path(folder))
     for path, cause in found.unreadable.items():
         store.put(FileResult(path, "", "failed", f"the folder cannot be searched: {cause}"), _FOLDER, [])
 
-    names = unique_names((p for p in found.media if str(p) not in known), roots, (name for name, _ in known.values()))
+    stamps, sizes = {}, {}
+    for path in found.media:
+        with suppress(OSError):
+            status = path.stat()
+            stamps[path], sizes[path] = f"{status.st_size} {status.st_mtime_ns}", status.st_size
+    new = [path for path in found.media if str(path) not in known]
+    unseen = known.keys() - map(str, found.media)
+    files = store.results().files if new and unseen else ()
+    absent = [(file, known[str(file.path)][1]) for file in files if str(file.path) in unseen]
+    moves = _moves(absent, {path: stamps[path] for path in new if path in stamps})
+    before_moving = {path: known.pop(str(file.path))[1] for path, file in moves.items()}
+    names = unique_names(new, roots, (name for name, _ in known.values()))
+    for path, file in moves.items():
+        carry_over(store, file, path, names[path], before_moving[path])
+    if moves:
+        log.info("%d files have moved, and are now listed under their new paths", len(moves))
+
     due = {}
     for path in found.media:
-        name, before = known.get(str(path)) or (names[path], AGAIN)
-        try:
-            status = path.stat()
-            stamp, size = f"{status.st_size} {status.st_mtime_ns}", status.st_size
-        except OSError:
-            stamp, size = before, 0
-        if before == AGAIN or stamp != before:
-            due[path] = _Due(name, stamp, size)
+        name, before = known.get(str(path)) or (names[path], before_moving.get(path, AGAIN))
+        if before == AGAIN or stamps.get(path, before) != before:
+            due[path] = _Due(name, stamps.get(path, before), sizes.get(path, 0))
     return due
+
+
+def _moves(absent: Sequence[tuple[FileResult, str]], new: Mapping[Path, str]) -> dict[Path, FileResult]:
+    """The result that each moved file had, by its new path. Absent and new files both come with their stamps.
+
+    A fingerprint only samples a file, so the name or the stamp must agree as well.
+    """
+    moves: dict[Path, FileResult] = {}
+    content = functools.cache(fingerprint)
+    for by_name, by_stamp in (True, True), (False, True), (True, False):
+        taken = {file.path for file in moves.values()}
+        alike: dict[tuple[str, str], dict[str, deque[FileResult]]] = defaultdict(lambda: defaultdict(deque))
+        for file, stamp in absent:
+            if file.recording and file.path not in taken:
+                alike[file.path.name * by_name, stamp * by_stamp][file.recording.fingerprint].append(file)
+        for path, stamp in new.items():
+            if path not in moves and (by_content := alike.get((path.name * by_name, stamp * by_stamp))):
+                with suppress(OSError):
+                    copies = by_content[content(path)]
+                    while copies and path not in moves:
+                        if _has_left((file := copies.popleft()).path, new):
+                            moves[path] = file
+
+    # A file that failed has no fingerprint, and no scores to lose: it goes where its folder went.
+    folders = dict(pair for path, file in moves.items() for pair in zip(file.path.parents, path.parents, strict=False))
+    for file, _ in absent:
+        if not file.recording and (folder := next((f for f in file.path.parents if f in folders), None)):
+            path = folders[folder] / file.path.relative_to(folder)
+            if path in new and path not in moves and _has_left(file.path, new):
+                moves[path] = file
+    return moves
+
+
+def _has_left(path: Path, new: Container[Path]) -> bool:
+    """A link to its new place may stand in the old one."""
+    return not os.path.exists(path) or Path(os.path.realpath(path)) in new  # noqa: PTH110 - Path.exists can raise
 
 
 def _scan(store: Store, runner: Runner, due: dict[Path, _Due]) -> None:

@@ -110,6 +110,12 @@ class Store:
         self._all("UPDATE files SET json = ? WHERE path = ?", to_json(file), file.path)
         self._all("UPDATE exports SET stale = 1 WHERE path = ?", file.path)
 
+    def move(self, path: Path, file: FileResult, stamp: str) -> None:
+        """Give the scores kept under `path` to the same recording in its new place."""
+        self.put(file, stamp, [])
+        self._all("UPDATE scores SET path = ? WHERE path = ?", file.path, path)
+        self.remove(path)
+
     def remove(self, path: Path) -> None:
         self._all("UPDATE exports SET stale = 1 WHERE path = ?", path)
         self._all("DELETE FROM files WHERE path = ?", path)

@@ -1,6 +1,9 @@
 """Turns a file's scores into its events and its row."""
 
+import os
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -80,12 +83,27 @@ def keep(store: Store, pieces: Pieces, name: str, stamp: str) -> FileResult:
     return file
 
 
+def carry_over(store: Store, file: FileResult, path: Path, name: str, stamp: str) -> None:
+    """Keep a result under its recording's new path. Thumbnails move too: a file at the old path would take them."""
+    strips = {}
+    for number, (strip, times_s) in enumerate(file.thumbnails.items()):
+        strips[renamed := _strip_name(path, number)] = times_s
+        with suppress(FileNotFoundError):  # deleted, or moved by a run that was stopped
+            os.renames(store.folder / strip, store.folder / renamed)
+    recording = file.recording and replace(file.recording, path=path)
+    store.move(file.path, replace(file, path=path, name=name, recording=recording, thumbnails=strips), stamp)
+
+
+def _strip_name(path: Path, number: int) -> str:
+    key = short_hash(path)
+    return f"{THUMBNAILS}/{key[:2]}/{key}-{number}.jpg"
+
+
 def _save_thumbnails(store: Store, pieces: list[Scored]) -> dict[str, list[float]]:
     strips = {}
     for number, piece in enumerate(pieces):
         if piece.thumbnails:
-            key = short_hash(piece.recording.path)
-            name = f"{THUMBNAILS}/{key[:2]}/{key}-{number}.jpg"
+            name = _strip_name(piece.recording.path, number)
             with replacing(store.folder / name) as partial:
                 partial.write_bytes(piece.thumbnails)
             strips[name] = piece.thumbnail_times_s

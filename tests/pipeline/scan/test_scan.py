@@ -110,6 +110,53 @@ def test_only_new_changed_and_failed_files_are_scanned_again(spotter, archive, t
     assert (folder / "results/recordings/archive/drive/away.mp4.avspot.srt").read_text() != ""
 
 
+@pytest.mark.parametrize("leave_a_link", [False, True])
+def test_a_moved_archive_is_listed_once_and_not_scanned_again(leave_a_link, spotter, archive, tmp_path):
+    folder, out = archive("a/show.mp4", "b/show.mp4", "b/old name.mp4"), tmp_path / "out"
+    (folder / "c").mkdir()
+    (folder / "c/failed.mp4").touch()
+    before = avspot.scan(spotter, folder, out, formats="srt", jobs=1)
+    scores = before.scores(before.files[0]).fused
+    (out / "recordings/archive/a/show.mp4.avspot.srt").write_text("mine")
+    moved = folder.rename(tmp_path / "moved")
+    (moved / "b/old name.mp4").rename(moved / "b/new name.mp4")
+    if leave_a_link:
+        folder.symlink_to(moved)
+    after = avspot.scan(spotter, moved, out, jobs=1)
+
+    names = ["a/show.mp4", "b/new name.mp4", "b/show.mp4", "c/failed.mp4"]
+    assert (after.scanned, [row["file"] for row in table(out / "files.csv")]) == (1, [str(moved / n) for n in names])
+    assert [file.events for file in after.files] == [file.events for file in before.files]
+    np.testing.assert_array_equal(after.scores(after.files[0]).fused, scores)
+    assert sorted(out.rglob("*.srt")) == [
+        out / f"recordings/{name}.avspot.srt" for name in ("archive/a/show.mp4", *(f"moved/{n}" for n in names[:3]))
+    ]
+    assert not (out / "recordings/archive/b").exists()
+    strips = {out / strip for file in after.files for strip in file.thumbnails}
+    assert len(strips) == 3 and strips == set(out.rglob("*.jpg"))
+    assert not strips & {out / strip for file in before.files for strip in file.thumbnails}
+
+
+def test_a_copy_or_a_namesake_takes_no_other_file_s_place(spotter, archive, tmp_path):
+    folder, out = archive("stays/a.mp4", "unplugged/b.mp4", "retimed/c.mp4"), tmp_path / "out"
+    avspot.scan(spotter, folder, out, jobs=1)
+    shutil.copytree(folder / "stays", other := tmp_path / "other")
+    shutil.move(folder / "unplugged/b.mp4", other)
+    with (other / "b.mp4").open("r+b") as file:  # the same name, size and time, as from another recorder
+        status = os.fstat(file.fileno())
+        file.seek(11)
+        file.write(b"x")
+    os.utime(other / "b.mp4", ns=(status.st_atime_ns, status.st_mtime_ns))
+    os.utime(shutil.move(folder / "retimed/c.mp4", other), (0, 0))
+
+    assert avspot.scan(spotter, other, out, jobs=1).scanned == 3
+    assert [Path(row["file"]) for row in table(out / "files.csv")] == [
+        folder / "stays/a.mp4",
+        folder / "unplugged/b.mp4",
+        *(other / f"{name}.mp4" for name in "abc"),
+    ]
+
+
 def test_a_different_detector_needs_overwrite(spotter, archive, tmp_path):
     folder, out = archive("a.mp4", "b.mp4"), tmp_path / "out"
     run("scan", spotter, folder, "-o", out, "--format", "srt,jsonl", "--jobs", 1)
