@@ -76,7 +76,7 @@ def cut(
         reels = {output / _clip_name(number, shot): [shot] for number, shot in enumerate(shots, 1)}
     else:
         reels = {output: shots}
-    sources = {file.path for file in results.files}
+    sources = {file.path.resolve() for file in results.files}
     for path in reels:
         claim(path, overwrite=overwrite)
         if path.exists() and path.resolve() in sources:

@@ -1,5 +1,6 @@
-"""What a detector says about a labelled recording, exactly as a scan would."""
+"""What a detector says about a whole recording, exactly as a scan would."""
 
+from avspot.core.progress import Advance
 from avspot.core.scores import Scores, joined_scores
 from avspot.core.threads import cores
 from avspot.fusion.events import find_events
@@ -10,8 +11,13 @@ from avspot.pipeline.score.best import best_label
 from avspot.pipeline.score.scorer import Scorer
 
 
-def scanned(scorer: Scorer, reader: Reader) -> Scores:
-    return joined_scores(list(scorer.stream(reader, threads=cores())))
+def scanned(scorer: Scorer, reader: Reader, advance: Advance = lambda seconds: None) -> Scores:
+    """On all cores. `advance` is told the seconds as they are scored."""
+    blocks = []
+    for scores in scorer.stream(reader, threads=cores()):
+        advance(scores.grid.span.duration)
+        blocks.append(scores)
+    return joined_scores(blocks)
 
 
 def answer(detector: Detector, scores: Scores) -> Answer:

@@ -75,10 +75,9 @@ def _exams(dataset: Dataset) -> list[Exam]:
 
 def _answers(scorer: Scorer, exam: Exam, problems: list[str], advance: Advance) -> Iterator[Answer]:
     for recording in (item.recording for item in exam.dataset.items):
-        yield answer(scorer.detector, scanned(scorer, reader := Reader(recording, scorer.specs)))
+        yield answer(scorer.detector, scanned(scorer, reader := Reader(recording, scorer.specs), advance))
         if reader.problems:
             problems.append(f"{recording.path} is damaged: {'; '.join(reader.problems)}")
-        advance(recording.duration_s)
 
 
 def _cautions(detector: Detector, dataset: Dataset, seen: Sequence[Path]) -> Iterator[str]:

@@ -9,7 +9,8 @@ from avspot.core.recording import Recording
 from avspot.pipeline.media.container import open_media
 from avspot.pipeline.media.timeline import Timeline
 from avspot.pipeline.media.write import writing_to
-from avspot.pipeline.render.copy import Shape, every_frame, write_copy
+from avspot.pipeline.render.copy import Copier, Shape, every_frame
+from avspot.pipeline.render.sound import channel_count
 
 _FORMATS = {"mov": "video/mp4", "matroska": "video/webm", "wav": "audio/wav", "flac": "audio/flac"}
 _CODECS = {"h264", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis", "flac", "pcm_s16le", "pcm_s24le"}
@@ -65,7 +66,8 @@ def convert(recording: Recording, start_s: float) -> Conversion:
         frames = every_frame(recording, shape, grid)
         options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "22", "g": "30"}
         with closing(frames), writing_to(cast(BinaryIO, pipe), ".mp4", **_FRAGMENTS) as writer:
-            for _ in write_copy(writer, recording, shape, grid, frames if recording.picture else None, **options):
+            copier = Copier(writer, shape if recording.picture else None, channel_count(recording), **options)
+            for _ in copier.add(recording, grid, frames):
                 if pipe.written:
                     yield pipe.take()
         yield pipe.take()

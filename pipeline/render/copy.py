@@ -1,7 +1,8 @@
 """A recording encoded anew at a steady frame rate, with its own sound."""
 
+import itertools
 import math
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,7 +15,7 @@ from avspot.core.recording import Recording
 from avspot.core.time import TimeGrid
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.media.write import Writer
-from avspot.pipeline.render.sound import RATE_HZ, channel_count, original_sound
+from avspot.pipeline.render.sound import RATE_HZ, original_sound
 
 _USUAL_FPS = Fraction(25)
 _SLOWEST_FPS = 10  # slower pictures are repeated, so that labels over them can still change in time
@@ -56,22 +57,33 @@ def every_frame(recording: Recording, shape: Shape, grid: TimeGrid) -> Generator
     yield from (image for _ in range(row, grid.stop))
 
 
-def write_copy(
-    writer: Writer, recording: Recording, shape: Shape, grid: TimeGrid, images: Iterable[Image] | None, **options: str
-) -> Iterator[float]:
-    """Write the grid's time, giving the seconds done after each row. `options` are the picture encoder's."""
-    if images is not None:
-        writer.add_picture(shape.width, shape.height, shape.fps, codec=None, **options)
-    if channels := channel_count(recording):
-        writer.add_sound(RATE_HZ, channels).bit_rate = 96_000 * channels
-    frames, written = iter(images or ()), 0
-    total = round((recording.duration_s - grid.span.start) * RATE_HZ) if channels else 0
-    with closing(original_sound(recording, grid.span.start)) as sound:
-        for done in range(1, grid.count + 1):
-            if images is not None:
-                writer.frame(next(frames))
-            while written < min(total, done * grid.hop_s * RATE_HZ):
-                values = next(sound)[:, : total - written]
-                writer.samples(values)
-                written += values.shape[1]
-            yield done * grid.hop_s
+class Copier:
+    """Writes stretches of recordings one after another. Without a `shape` or `channels`, that stream is left out.
+
+    Sound is counted against the time written so far, so the two cannot drift apart over many cuts. `options` are the
+    picture encoder's.
+    """
+
+    def __init__(self, writer: Writer, shape: Shape | None, channels: int, **options: str) -> None:
+        self._writer, self._shape, self._channels = writer, shape, channels
+        self._seconds, self._samples = 0.0, 0
+        if shape:
+            writer.add_picture(shape.width, shape.height, shape.fps, codec=None, **options)
+        if channels:
+            writer.add_sound(RATE_HZ, channels).bit_rate = 96_000 * channels
+
+    def add(self, recording: Recording, grid: TimeGrid, images: Iterator[Image]) -> Iterator[None]:
+        """Write the grid's time with one of `images` for each row, and pause after each."""
+        before_s, self._seconds = self._seconds, self._seconds + grid.count * grid.hop_s
+        total = round(self._seconds * RATE_HZ) if self._channels else 0
+        silence = itertools.repeat(np.zeros((1, RATE_HZ // 10), np.float32))
+        with closing(original_sound(recording, grid.span.start)) as own:
+            sound = own if recording.sound else silence
+            for done in range(1, grid.count + 1):
+                if self._shape:
+                    self._writer.frame(next(images))
+                while self._samples < min(total, (before_s + done * grid.hop_s) * RATE_HZ):
+                    values = next(sound)[:, : total - self._samples]
+                    self._writer.samples(np.broadcast_to(values, (self._channels, values.shape[1])))
+                    self._samples += values.shape[1]
+                yield

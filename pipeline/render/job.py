@@ -14,19 +14,21 @@ from avspot.core.arrays import Floats, Image
 from avspot.core.errors import AvspotError
 from avspot.core.event import Event
 from avspot.core.files import StrPath, claim
-from avspot.core.progress import Advance, progress
+from avspot.core.progress import progress
 from avspot.core.recording import Recording
-from avspot.core.scores import Scores, joined_scores
+from avspot.core.scores import Scores
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
 from avspot.fusion.events import find_events
 from avspot.pipeline.detector.file import as_detector
 from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.evaluate.answer import scanned
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.media.write import writing
 from avspot.pipeline.play.spectrogram import spectrogram
-from avspot.pipeline.render.copy import Shape, every_frame, write_copy
+from avspot.pipeline.render.copy import Copier, Shape, every_frame
+from avspot.pipeline.render.sound import channel_count
 from avspot.pipeline.score.scorer import Scorer
 from avspot.vision.overlay import Overlay
 
@@ -70,7 +72,7 @@ def render(
     scorer = Scorer(model)
     reader = Reader(recording, scorer.specs)
     with progress("Classifying", recording.duration_s) as advance:
-        scores = joined_scores(list(_counted(scorer.stream(reader), advance)))
+        scores = scanned(scorer, reader, advance)
     events = find_events(scores, model.decisions)
     unscored = [label for label, values in zip(scores.labels, scores.fused.T, strict=True) if np.isnan(values).all()]
     if len(unscored) == len(scores.labels):
@@ -83,15 +85,9 @@ def render(
     frames = every_frame(recording, shape, grid) if recording.picture else _moving_spectrogram(recording, shape, grid)
     images = _drawn(frames, shape, grid, scores, events, scorer if heat_map and recording.picture else None)
     with closing(frames), writing(output) as writer, progress("Rendering", grid.count) as advance:
-        for _ in write_copy(writer, recording, shape, grid, images):
+        for _ in Copier(writer, shape, channel_count(recording)).add(recording, grid, images):
             advance(1)
     return Rendered(output, tuple(events), tuple(reader.problems))
-
-
-def _counted(blocks: Iterable[Scores], advance: Advance) -> Iterator[Scores]:
-    for scores in blocks:
-        advance(scores.grid.span.duration)
-        yield scores
 
 
 def _drawn(

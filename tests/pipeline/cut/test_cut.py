@@ -103,3 +103,11 @@ def test_changed_and_missing_recordings_are_left_out(folder, tmp_path):
 def test_bad_requests_are_named(options, output, message, folder, tmp_path):
     ran = run("cut", folder, "-o", tmp_path / output, *options)
     assert (ran.status, message in ran.err) == (2, True)
+
+
+def test_a_recording_that_was_scanned_through_a_link_is_not_replaced(tmp_path):
+    real = write_media(tmp_path / "real.wav", 6, sound=beep)
+    (link := tmp_path / "link.wav").symlink_to(real)
+    folder = make_scan(tmp_path / "out", ["x"], {probe(link): [(3.2, 4.0, "x", 0.9)]})
+    assert "one of the scanned recordings" in run("cut", folder, "--label", "x", "-o", real, "--overwrite").err
+    assert probe(real).duration_s == 6
