@@ -1,9 +1,8 @@
 """Mix event clips into backgrounds, with exact labels."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,18 +13,14 @@ from avspot.core.blocks import WIDE_BAND_HZ
 from avspot.core.errors import AvspotError
 from avspot.core.files import Paths, StrPath, claim
 from avspot.core.progress import progress
-from avspot.core.recording import Recording
 from avspot.core.table import to_frame
 from avspot.pipeline.detector.file import as_detector
 from avspot.pipeline.detector.model import Detector
-from avspot.pipeline.labels.dataset import find_recordings, gather
 from avspot.pipeline.labels.write import write_labels
-from avspot.pipeline.media.probe import probe
 from avspot.pipeline.media.write import writing
-from avspot.pipeline.metrics.bounds import as_intervals
-from avspot.pipeline.metrics.folds import truth_of
-from avspot.pipeline.synth.mix import Clip, Mix, compose
+from avspot.pipeline.synth.mix import Mix, compose
 from avspot.pipeline.synth.noise import NOISE_FILES, NoiseFigure, measure_noise, write_noise
+from avspot.pipeline.synth.sources import find_sources, unseen_clips
 
 if TYPE_CHECKING:
     import pandas
@@ -72,9 +67,11 @@ def synth(
     if not snr_db or not all(-60 <= level <= 60 for level in snr_db):
         raise AvspotError("expected one or more signal-to-noise ratios from -60 to 60 dB")
     model, output, levels = as_detector(detector) if detector else None, Path(output), sorted(set(snr_db))
-    clips, quiet = _sources(events, backgrounds, model.labels if model else ())
+    clips, quiet = find_sources(events, backgrounds, model.labels if model else ())
     if model and not set(clips) & set(model.labels):
         raise AvspotError(f"the detector finds {', '.join(model.labels)}, but the clips are of {', '.join(clips)}")
+    if model:
+        clips = unseen_clips(clips, model)
     longest = max((clip for listed in clips.values() for clip in listed), key=lambda clip: clip.interval.duration)
     if (longest_s := longest.interval.duration) + 1.5 * gap_s > length_s:
         raise AvspotError(f"{longest.recording.path} has an event of {longest_s:g} s; raise --length to fit it")
@@ -108,32 +105,6 @@ def synth(
     if model:
         write_noise(output, figures)
     return Synthesis(tuple(mixes), tuple(figures))
-
-
-def _sources(
-    events: Paths, backgrounds: Paths | None, spellings: Sequence[str]
-) -> tuple[dict[str, list[Clip]], list[Recording]]:
-    """Clips by label, leaving out any that hold a second label; and the backgrounds."""
-    quiet = [probe(path) for path in find_recordings(backgrounds).media] if backgrounds else []
-    found, given = find_recordings(events), {recording.path.resolve() for recording in quiet}
-    found = replace(found, media=[path for path in found.media if path.resolve() not in given])
-    dataset, problems = gather(found, spellings=spellings, least_folders=1)
-    if problems:
-        raise AvspotError(problems[0])
-    clips: dict[str, list[Clip]] = defaultdict(list)
-    for item in (item for item in dataset.items if item.recording.sound):
-        spans = [(label, one) for label in item.annotation.labels for one in as_intervals(truth_of(item, label).events)]
-        for label, interval in spans:
-            if not any(interval.overlap(other) for name, other in spans if name != label):
-                clips[label].append(Clip(item.recording, interval, label))
-        if not (backgrounds or item.annotation.spans):
-            quiet.append(item.recording)
-    quiet = [recording for recording in quiet if recording.sound]
-    if not clips:
-        raise AvspotError("found no labelled sounds to mix; give labelled recordings, or folders of clips")
-    if not quiet:
-        raise AvspotError("found no background sound; give recordings that hold none of the events with --background")
-    return dict(sorted(clips.items())), quiet
 
 
 def _share(items: list[T], number: int, count: int) -> list[T]:

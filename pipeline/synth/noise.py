@@ -7,10 +7,10 @@ from pathlib import Path
 
 from avspot.core.files import replacing
 from avspot.core.progress import progress
-from avspot.core.scores import joined_scores
 from avspot.core.table import write_csv
 from avspot.fusion.events import find_events
 from avspot.pipeline.detector.model import Detector
+from avspot.pipeline.evaluate.answer import scanned
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.metrics.counts import Counts
@@ -41,9 +41,7 @@ def measure_noise(detector: Detector, mixes: Sequence[Mix]) -> list[NoiseFigure]
     with progress("Measuring", len(mixes)) as advance:
         for mix in mixes:
             recording = probe(mix.file)
-            events = find_events(
-                joined_scores(list(scorer.stream(Reader(recording, scorer.specs)))), detector.decisions
-            )
+            events = find_events(scanned(scorer, Reader(recording, scorer.specs)), detector.decisions)
             for label in held.intersection(detector.labels):
                 found = [event.interval for event in events if event.label == label]
                 counts[label, mix.snr_db] += Truth.of(mix.annotation, label, recording.duration_s).count(found)
@@ -57,6 +55,8 @@ def measure_noise(detector: Detector, mixes: Sequence[Mix]) -> list[NoiseFigure]
 def write_noise(folder: Path, figures: Sequence[NoiseFigure]) -> None:
     from matplotlib.figure import Figure
 
+    from avspot.vision.overlay_text import font_families
+
     table, plot = (folder / name for name in NOISE_FILES)
     write_csv(table, [field.name for field in fields(NoiseFigure)], map(astuple, figures))
     figure = Figure(figsize=(7.5, 4.2), dpi=130, layout="constrained")
@@ -69,7 +69,8 @@ def write_noise(folder: Path, figures: Sequence[NoiseFigure]) -> None:
     )
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    for text in figure.legend(axes.lines, labels, loc="outside right upper", frameon=False).get_texts():
+    font = {"family": font_families(labels)}
+    for text in figure.legend(axes.lines, labels, loc="outside right upper", frameon=False, prop=font).get_texts():
         text.set_parse_math(False)
     with replacing(plot) as partial:
         figure.savefig(partial)

@@ -1,3 +1,5 @@
+import shutil
+
 import av
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import avspot
 from avspot.pipeline.labels.dataset import find_labelled
 from tests.media import beep, write_media
+from tests.shows import write_labels
 from tests.support import run
 
 
@@ -63,3 +66,22 @@ def test_f1_falls_with_noise(sources, detector_file, tmp_path):
 def test_bad_input_is_explained(sources, tmp_path, part, options, cause):
     ran = run("synth", sources / part, "-o", tmp_path, *options)
     assert ran.status == 2 and cause in ran.err and not list(tmp_path.iterdir())
+
+
+def test_a_background_whose_labels_show_the_events_is_left_out(sources, tmp_path):
+    write_labels(write_media(tmp_path / "street/busy.wav", 3, sound=lambda t: beep(t, (0, 3))), {"Beep": [(0, 3)]})
+    write_labels(shutil.copy(sources / "background/b.wav", tmp_path / "street/calm.wav"), {"car": [(0, 1)]})
+    options = {"snr_db": [0], "scenes": 2, "length_s": 4, "gap_s": 1}
+    mixes = avspot.synth(sources / "beep", tmp_path / "out", backgrounds=tmp_path / "street", **options).mixes
+    assert [np.abs(samples(mix.file)).max() < 0.05 * 2**15 for mix in mixes] == [True, True]
+
+
+def test_a_detector_is_not_measured_on_clips_that_it_learnt_from(labelled, sources, detector_file, tmp_path):
+    options = "--snr=20", "--scenes", 1, "--length", 12, "--gap", 1, "--detector", detector_file
+    options += "--background", sources / "background"
+    new = write_media(tmp_path / "new.wav", 2, sound=lambda times: beep(times, (0.5, 1.0)))
+    write_labels(new, {"beep": [(0.5, 1.0)]})
+    assert "learnt from every clip of beep" in run("synth", labelled, "-o", tmp_path / "seen", *options).err
+    assert "Left out 9 clips of beep" in run("synth", labelled, new, "-o", tmp_path / "mixed", *options).err
+    beeps = find_labelled(tmp_path / "mixed").items[0].annotation.intervals("beep")
+    assert {round(interval.duration, 1) for interval in beeps} == {0.5}
