@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-from avspot.core.time import Interval, TimeGrid, merged
+from avspot.core.time import Interval, merged
 
 WATCHED = "_watched"
 IGNORE = "_ignore"
@@ -47,12 +44,3 @@ class Annotation:
 
     def ignored(self, label: str) -> list[Interval]:
         return merged(self.intervals(IGNORE) + self.intervals(f"{IGNORE}:{label}"))
-
-    def truth(self, label: str, grid: TimeGrid) -> NDArray[np.int8]:
-        """Per row: 1 where the label holds, 0 where it was watched for and absent, else `UNKNOWN`."""
-        truth = np.zeros(grid.count, np.int8)
-        if (watched := self.watched(label)) is not None:
-            truth[~grid.mask(watched)] = UNKNOWN
-        truth[grid.mask(self.intervals(label))] = 1
-        truth[grid.mask(self.ignored(label))] = UNKNOWN
-        return truth

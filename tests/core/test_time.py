@@ -50,5 +50,5 @@ def test_time_that_nobody_watched_is_unknown():
     spans = [(0, 3, "_watched:a"), (1, 2, "a"), (4, 5, "a"), (2, 3, "_ignore"), (0, 1, "b")]
     annotation = Annotation(tuple(Span(Interval(start, end), label) for start, end, label in spans))
     assert annotation.labels == ("a", "b")
-    assert annotation.truth("a", TimeGrid(1.0, 5)).tolist() == [0, 1, -1, -1, 1]
-    assert annotation.truth("b", TimeGrid(1.0, 5)).tolist() == [1, -1, -1, -1, -1]
+    assert (annotation.watched("a"), annotation.watched("b")) == ([Interval(0, 3)], [])
+    assert annotation.ignored("b") == [Interval(2, 3)]

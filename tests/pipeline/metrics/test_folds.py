@@ -23,7 +23,7 @@ def events(side, label):
 
 
 def known(side, path, label):
-    rows = [item.annotation.truth(label, GRID) >= 0 for item in side.items if item.recording.path == path]
+    rows = [truth_of(item, label).rows(GRID) >= 0 for item in side.items if item.recording.path == path]
     return rows[0] if rows else np.zeros(GRID.count, bool)
 
 
@@ -56,7 +56,7 @@ def test_a_label_in_one_recording_does_not_cut_the_others():
 def test_one_long_recording_per_class_can_be_learnt_in_every_fold():
     for fold in make_folds(dataset([(0, 100, "a")], [], clips=True), 3):
         for side in fold.train, fold.test:
-            rows = np.concatenate([item.annotation.truth("a", GRID) for item in side.items])
+            rows = np.concatenate([truth_of(item, "a").rows(GRID) for item in side.items])
             assert {0, 1} <= set(rows)
 
 

@@ -56,7 +56,10 @@ def test_seconds_agree_with_the_rows_that_training_sees(true, watched, ignored, 
     named = {"a": true, "_watched": watched, "_ignore:a": ignored}
     labelled = annotation(*((*span, name) for name, some in named.items() for span in some))
     grid, truth = TimeGrid(1.0, 35), Truth.of(labelled, "a", 35)
-    rows, got = labelled.truth("a", grid), grid.mask(Interval(*span) for span in found)
+    is_true, is_watched, is_ignored, got = (
+        grid.mask(Interval(*span) for span in some) for some in (true, watched or [(0, 35)], ignored, found)
+    )
+    rows = np.select([is_ignored, is_true, is_watched], [-1, 1, 0], -1)
     counts = truth.count(np.array(found))
     assert (counts.time.hit, counts.time.wanted) == (np.sum(got & (rows == 1)), np.sum(rows == 1))
     assert counts.time.false == np.sum(got & (rows == 0))
