@@ -34,19 +34,24 @@ class RateMeter:
     def __init__(self, window_s: float) -> None:
         self._window_s = positive_seconds(window_s, "the rate window")
         self._starts: deque[float] = deque()
+        self._stopped = False
 
     def add(self, start_s: float) -> None:
         """Count an event. They must come in order."""
         if not self._starts or start_s > self._starts[-1]:
             self._starts.append(start_s)
+            self._stopped = False
 
     def at(self, time_s: float) -> Rate | None:
         """The rate now, or None while it is too early to tell. Times must not go back."""
         while self._starts and self._starts[0] < time_s - self._window_s:
             self._starts.popleft()
         count = len(self._starts)
+        if self._stopped:
+            return Rate(0.0, 0.0, 0.0, count)
         if count < _FEWEST_EVENTS:
-            return Rate(0.0, 0.0, 0.0, count) if time_s >= self._window_s else None
+            average = round(60 * count / self._window_s, 3)
+            return Rate(average, average, average, count) if time_s >= self._window_s else None
         gaps = np.diff(self._starts)
         short, median, long = np.quantile(gaps, [0.25, 0.5, 0.75], method="nearest")
         # A missed event doubles a gap and an extra one splits it. Averaging only the gaps near the median leaves
@@ -54,6 +59,7 @@ class RateMeter:
         typical = gaps[np.abs(gaps - median) < median / 2].mean()
         silence_s = time_s - self._starts[-1]
         if silence_s > _STOPPED_GAPS * typical:
+            self._stopped = True
             return Rate(0.0, 0.0, 0.0, count)
         spread = typical, max(long, typical), min(short, typical)
         per_minute, low, high = (round(float(60 / max(gap, silence_s / _OVERDUE_GAPS)), 3) for gap in spread)

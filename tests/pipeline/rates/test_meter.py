@@ -33,7 +33,9 @@ def test_missed_and_extra_events_move_the_rate_little(seed, missed, extra):
 
 def test_the_rate_falls_to_zero_once_events_stop():
     meter = meter_of(np.arange(0, 101, 2))
-    assert [meter.at(time_s).per_minute for time_s in (101, 106, 112, 118, 121, 1000)] == [30, 30, 15, 10, 0, 0]
+    assert [meter.at(time_s).per_minute for time_s in (101, 106, 112, 118, 121, 397)] == [30, 30, 15, 10, 0, 0]
+    meter.add(500)
+    assert meter.at(501).per_minute == 0.2
 
 
 def test_only_the_window_counts():
@@ -41,9 +43,11 @@ def test_only_the_window_counts():
 
 
 def test_too_early_is_not_zero():
-    meter = meter_of([1, 1.5])
-    assert meter.at(2) is None
-    assert meter.at(300) == Rate(0, 0, 0, 2)
+    assert meter_of([1, 1.5]).at(2) is None
+
+
+def test_events_too_rare_for_gaps_get_their_average():
+    assert meter_of(range(0, 1000, 150)).at(1000) == Rate(0.4, 0.4, 0.4, 2)
 
 
 @pytest.mark.parametrize("window_s", [0, -1, float("nan"), float("inf")])
