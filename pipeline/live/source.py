@@ -50,7 +50,7 @@ class Source:
         options = _QUICK_START | dict(options or {})
         if format and format not in av.formats_available:
             raise AvspotError(f"FFmpeg has no input format called {format!r}; raw sound is s16le, for example")
-        kind, _, device = name.partition(":")
+        kind, _, device = (f"camera:{name}" if name.startswith("/dev/video") else name).partition(":")
         if kind in ("camera", "microphone"):
             usual, pattern, default = _DEVICES.get(sys.platform, _DEVICES["linux"])[kind]
             if not (device or default):
@@ -60,10 +60,10 @@ class Source:
         if device.startswith("//"):
             if kind.lower() not in _SCHEMES:
                 raise AvspotError(f"cannot watch {kind} addresses; use one of {', '.join(_SCHEMES)}")
-            host = re.split("[/?#]", device[2:].rpartition("@")[2])[0]
             if trusted := ssl.get_default_verify_paths().cafile:  # PyAV's wheels look only where Red Hat keeps them
                 options = {"ca_file": trusted} | options
-            return cls(f"{kind}://{host}", f"{kind.lower()}:{device}", format, _NETWORK | options, reconnects=True)
+            title = f"{kind}://{_host(device[2:])}"
+            return cls(title, f"{kind.lower()}:{device}", format, _NETWORK | options, reconnects=True)
         options = ({} if format else SELF_CONTAINED) | options
         if name == "-":
             if sys.stdin.isatty():
@@ -71,8 +71,6 @@ class Source:
             return cls("standard input", "pipe:0", format, options)
         if not Path(name).exists():
             raise AvspotError(f"{name}: no such file; a source is camera, microphone, a URL, - or a file")
-        if name.startswith("/dev/video"):
-            return cls.named(f"camera:{name}", format)
         return cls(name, f"file:{name}", format, options, stored=Path(name).is_file())
 
     def open(self) -> InputContainer:
@@ -88,6 +86,12 @@ class Source:
             )
         except (av.FFmpegError, ValueError) as error:
             raise MediaError(f"{self.title}: cannot be opened ({reason(error)})") from None
+
+
+def _host(address: str) -> str:
+    """An @ after a slash may end a password or lie in a secret path, so then neither side of it is safe to show."""
+    authority, *rest = re.split("[/?#]", address, maxsplit=1)
+    return "..." if "@" in "".join(rest) else authority.rpartition("@")[2]
 
 
 def _use_system_alsa() -> None:
