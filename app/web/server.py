@@ -15,7 +15,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -47,20 +47,25 @@ def page(script: str, *styles: str) -> list[BaseRoute]:
 class _Guard:
     """Refuses other sites' pages, whether they name this address or point a name of their own at it.
 
-    The token is the first part of every path. A cookie would also be sent to every other port on this machine.
+    The token is the first part of every path. A cookie would also be sent to every other port on this machine. The
+    ticket leads to the token once: it goes on the browser's command line, which this machine's other users can read.
     """
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, token: str, ticket: str) -> None:
+        self._app, self._token = app, token
+        self._ticket: str | None = ticket
 
-    def _admits(self, scope: Scope) -> bool:
+    def _answerer(self, scope: Scope) -> ASGIApp:
         headers = Headers(scope=scope)
-        host = headers.get("host", "")
-        return (
-            host.partition(":")[0] in ("127.0.0.1", "localhost")  # any port, so that an SSH tunnel works
-            and headers.get("origin") in (None, f"http://{host}")
-            and secrets.compare_digest(scope["raw_path"][1:].partition(b"/")[0], self._token)
-        )
+        host, first = headers.get("host", ""), scope["raw_path"][1:].partition(b"/")[0]
+        local = host.partition(":")[0] in ("127.0.0.1", "localhost")  # any port, so that an SSH tunnel works
+        if local and headers.get("origin") in (None, f"http://{host}"):
+            if secrets.compare_digest(first, self._token.encode()):
+                return self._app
+            if self._ticket and secrets.compare_digest(first, self._ticket.encode()):
+                self._ticket = None
+                return RedirectResponse(f"/{self._token}/")
+        return PlainTextResponse("Open the full address that avspot printed when it started.", 403)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -68,8 +73,7 @@ class _Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = PlainTextResponse("Open the full address that avspot printed when it started.", 403)
-        await (self._app if self._admits(scope) else refusal)(scope, receive, send_guarded)
+        await self._answerer(scope)(scope, receive, send_guarded)
 
 
 def _explain(request: Request, error: Exception) -> Response:
@@ -85,12 +89,12 @@ class Server:
         except (OSError, OverflowError) as error:
             raise AvspotError(f"cannot listen on port {port}; choose another, or leave out --port") from error
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        token = secrets.token_urlsafe(18)
+        token, ticket = secrets.token_urlsafe(18), secrets.token_urlsafe(18)
         self.address: tuple[str, int] = listener.getsockname()
-        self.url = f"http://127.0.0.1:{self.address[1]}/{token}/"
+        self.url, self._ticket_url = (f"http://127.0.0.1:{self.address[1]}/{key}/" for key in (token, ticket))
         app = Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers={AvspotError: _explain})
         config = uvicorn.Config(
-            _Guard(app, token),
+            _Guard(app, token, ticket),
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -115,7 +119,7 @@ class Server:
         """Log the address, and open it."""
         log.log(logging.INFO if browser else logging.WARNING, "Open %s (Ctrl-C stops)", self.url)
         if browser:
-            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(self._ticket_url,), daemon=True).start()
 
 
 def serve(routes: Sequence[BaseRoute], *, port: int = 0, browser: bool = True) -> None:

@@ -1,4 +1,6 @@
+import queue
 import socket
+import webbrowser
 from urllib.parse import urlsplit
 
 import pytest
@@ -61,3 +63,12 @@ def test_nothing_outside_the_static_folder_is_served(server):
 def test_a_port_in_use_is_a_clear_error(server):
     with pytest.raises(AvspotError, match="cannot listen on port"):
         Server([], port=server.address[1])
+
+
+def test_the_address_on_the_browsers_command_line_works_only_once(server, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", (opened := queue.SimpleQueue()).put)
+    server.announce(browser=True)
+    url = opened.get()
+    assert get(url, Host="example.test").status == 403
+    assert get(url).headers["Location"] == urlsplit(server.url).path
+    assert get(url).status == 403
