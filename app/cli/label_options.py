@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+LabelledPaths = Annotated[list[Path], typer.Argument(help="Labelled recordings, or folders of them.")]
 Annotations = Annotated[
     list[Path] | None,
     typer.Option(help="Take labels from this file or folder, instead of from files beside the recordings. Repeatable."),

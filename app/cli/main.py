@@ -18,7 +18,7 @@ def build(names: list[str]) -> typer.Typer:
     program.callback(help="Find things in video and audio from a few labelled recordings.")(lambda: None)
     for name in names:
         module = importlib.import_module(f"{commands.__name__}.{name}")
-        program.command(name.replace("_", "-"), rich_help_panel=module.PANEL)(module.command)
+        program.command(name, rich_help_panel=module.PANEL)(module.command)
     return program
 
 
@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
     try:
-        build([name for name in names if name.replace("_", "-") in arguments[:1]] or names)(arguments, "avspot")
+        build([name for name in names if name in arguments[:1]] or names)(arguments, "avspot")
     except AvspotError as error:
         log.error("error: %s", error)
         sys.exit(2)

@@ -10,6 +10,13 @@ if TYPE_CHECKING:
 
 ReportFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder for report.html and the tables.")]
 Excerpts = Annotated[bool, typer.Option(help="Put pictures and sound of the worst mistakes in the report.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another report in that folder.")]
+
+
+def finish(results: "Results") -> None:
+    print_results(results)
+    if results.problems:
+        raise typer.Exit(1)
 
 
 def print_results(results: "Results") -> None:

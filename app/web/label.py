@@ -45,6 +45,7 @@ def label(
     recipe: StrPath = "default",
     modality: Modality = "both",
     groups: StrPath | None = None,
+    label_column: str | None = None,
     overwrite: bool = False,
     port: int = 0,
     browser: bool = True,
@@ -52,7 +53,8 @@ def label(
     """Serve the page until Ctrl-C. Labels are saved beside the recordings, and each detector to `output`."""
     if output is not None:
         claim(output := Path(output), overwrite=overwrite)
-    with label_routes(Workbench(Notebook(paths, groups=groups), load_recipe(recipe), modality, output)) as routes:
+    notebook = Notebook(paths, groups=groups, label_column=label_column)
+    with label_routes(Workbench(notebook, load_recipe(recipe), modality, output)) as routes:
         serve(routes, port=port, browser=browser)
 
 

@@ -22,22 +22,27 @@ def play(
     file: StrPath,
     *,
     annotations: Paths | None = None,
+    label_column: str | None = None,
     port: int = 0,
     browser: bool = True,
 ) -> None:
     """Serve the page until Ctrl-C. Labels from beside the file, or from `annotations`, are shown as the truth."""
-    with closing(open_player(detector, file, annotations)) as player:
+    with closing(open_player(detector, file, annotations, label_column)) as player:
         serve([*page("play.js"), *player.routes()], port=port, browser=browser)
 
 
-def open_player(detector: Detector | StrPath, file: StrPath, annotations: Paths | None = None) -> Player:
+def open_player(
+    detector: Detector | StrPath, file: StrPath, annotations: Paths | None = None, label_column: str | None = None
+) -> Player:
     """It starts on the first scores at once, while the browser is still opening."""
     model, recording = as_detector(detector), probe(Path(file))
     truth: Annotation | None = None
     player = Player([recording], model, lambda _: truth)
     player.follower(recording).look_at(0)
     found = find_media(recording.path)
-    labelled, problems = gather(found, annotations, spellings=model.labels, probe=lambda _: recording)
+    labelled, problems = gather(
+        found, annotations, label_column=label_column, spellings=model.labels, probe=lambda _: recording
+    )
     for problem in problems:
         log.warning("warning: playing without the truth: %s", problem)
     truth = labelled.items[0].annotation if labelled.items and not problems else None

@@ -1,6 +1,7 @@
 """The routes behind the playback page. Recordings are known by their number, so no request can name a file."""
 
 import threading
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Generator, Sequence
 from typing import Any
 
@@ -37,6 +38,7 @@ class Player:
         truth: Callable[[Recording], Annotation | None] = lambda recording: None,
     ) -> None:
         self.recordings, self._truth = recordings, truth
+        self._name_counts = Counter(recording.path.name for recording in recordings)
         self._lock = threading.Lock()
         self._followers: dict[Recording, Follower] = {}
         self.use(detector)
@@ -82,10 +84,10 @@ class Player:
 
     def _summary(self, number: int) -> wire.Json:
         recording = self.recordings[number]
-        picture = recording.picture
+        path, picture = recording.path, recording.picture
         return {
             "number": number,
-            "name": wire.readable(recording.path.name),
+            "name": wire.readable(path.name if self._name_counts[path.name] == 1 else str(path)),
             "duration": recording.duration_s,
             "picture": picture and {"width": picture.width, "height": picture.height},
             "sound": bool(recording.sound),

@@ -66,7 +66,7 @@ def compare(
     split = splits.given(dataset, paths) if given_folds else splits.held_out(dataset, folds, repeats)
     exams = [round.exam for round in split.rounds]
     usual = default_metric(exams, cut=bool(split.cut))
-    if rank_by == "clip_f1" != usual:
+    if rank_by == "clip_f1" and usual != "clip_f1":
         raise AvspotError("clip_f1 needs class folders with clips of each class in several folds")
     flattering = splits.shuffled(dataset, split.k, by_clip=usual == "clip_f1") if shuffled else []
 

@@ -20,9 +20,9 @@ from avspot.pipeline.labels.attach import open_source
 from avspot.pipeline.labels.dataset import Dataset, find_recordings, gather
 from avspot.pipeline.labels.match import Names
 from avspot.pipeline.labels.read import read_entries
-from avspot.pipeline.labels.spelling import split_mark
+from avspot.pipeline.labels.spelling import folded, split_mark
 from avspot.pipeline.labels.write import write_labels
-from avspot.pipeline.media.find import Found
+from avspot.pipeline.media.find import Found, is_media
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.review.edit import Edit, is_watched, watched_span
 
@@ -30,8 +30,8 @@ log = logging.getLogger(__name__)
 
 
 class Notebook:
-    def __init__(self, paths: Paths, *, groups: StrPath | None = None) -> None:
-        self._found, self._groups = find_recordings(paths), groups
+    def __init__(self, paths: Paths, *, groups: StrPath | None = None, label_column: str | None = None) -> None:
+        self._found, self._groups, self._label_column = find_recordings(paths), groups, label_column
         self._probe, self._lock = cache(probe), threading.RLock()
         self._written: dict[Path, bytes] = {}
         self.recordings = [self._probe(path) for path in self._found.media]
@@ -44,7 +44,7 @@ class Notebook:
         for item in dataset.items:
             if (origin := item.origin) and origin.is_file():
                 owners = names.beside(origin)
-                covered = read_entries(open_source(origin, owners, names, self._probe, None))
+                covered = read_entries(open_source(origin, owners, names, self._probe, label_column))
                 if len(covered) > 1 or item.recording.path not in owners:
                     raise AvspotError(f"{origin} covers several recordings; split it with avspot convert --to audacity")
 
@@ -70,7 +70,12 @@ class Notebook:
     def _gather(self, found: Found, groups: StrPath | None = None, spellings: tuple[str, ...] = ()) -> Dataset:
         with self._lock:
             dataset, problems = gather(
-                found, groups=groups, spellings=spellings, probe=self._probe, least_folders=math.inf
+                found,
+                groups=groups,
+                label_column=self._label_column,
+                spellings=spellings,
+                probe=self._probe,
+                least_folders=math.inf,
             )
         if problems:
             raise AvspotError(problems[0])
@@ -84,9 +89,8 @@ class Notebook:
             for_all = item.annotation.watched("")
             for interval in [Interval(0.0, recording.duration_s)] if for_all is None else for_all:
                 spans += [watched_span(interval, label) for label in self._vouched_for]
-            return Annotation(
-                tuple(sorted(map(as_saved, spans)))
-            ), item.origin if item.origin and item.origin.is_file() else None
+            origin = item.origin if item.origin and item.origin.is_file() else None
+            return Annotation(tuple(sorted(map(as_saved, spans)))), origin
         return Annotation(), None
 
     def _stop_vouching(self) -> None:
@@ -102,8 +106,7 @@ class Notebook:
         spans: list[Span] = list(annotation.spans)
         if spans and not any(map(is_watched, spans)):
             spans.append(_stand_in(spans[0]))
-        in_place = origin and origin.name == f"{recording.path.name}.txt"
-        target = origin if origin and in_place else recording.path.with_suffix(".txt")
+        target = _track_for(recording.path, origin)
         for path in {target, origin or target}:
             self._keep_copy(path)
         if spans:
@@ -116,6 +119,15 @@ class Notebook:
         """Of anything that this notebook did not write itself."""
         if path.exists() and path.read_bytes() != self._written.get(path):
             log.info("kept %s as %s", path, back_up(path))
+
+
+def _track_for(media: Path, origin: Path | None) -> Path:
+    """Where to save: `show.txt`, or `show.mp4.txt` if the other name would newly cover `show.wav` too."""
+    short, full = media.with_suffix(".txt"), media.with_name(f"{media.name}.txt")
+    if origin and folded(origin.name) in (folded(short.name), folded(full.name)):
+        return origin  # where case is ignored, saving under another case and deleting this one would leave neither
+    names = Names([media, *(path for path in media.parent.iterdir() if is_media(path) and path != media)])
+    return short if names.beside(short) == (names.beside(origin) if origin else [media]) else full
 
 
 def _stand_in(span: Span) -> Span:

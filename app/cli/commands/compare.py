@@ -1,16 +1,16 @@
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from avspot.cli.label_options import Annotations, Groups, LabelColumn
-from avspot.cli.results import Excerpts, ReportFolder, print_results
+from avspot.cli.label_options import Annotations, Groups, LabelColumn, LabelledPaths
+from avspot.cli.results import Excerpts, Overwrite, ReportFolder, finish
+from avspot.cli.train_options import FalseAlarms, Modality
 
 PANEL = "Compare"
 
 
 def command(
-    paths: Annotated[list[Path], typer.Argument(help="Labelled recordings, or folders of them.")],
+    paths: LabelledPaths,
     output: ReportFolder,
     recipe: Annotated[
         list[str] | None,
@@ -26,12 +26,12 @@ def command(
     rank_by: Annotated[
         str | None, typer.Option(help="f1, event_f1, clip_f1, ap or roc_auc. By default, what suits the labels.")
     ] = None,
-    modality: Annotated[Literal["both", "picture", "sound"], typer.Option(help="As for train.")] = "both",
-    false_alarms_per_hour: Annotated[float | None, typer.Option(help="As for train.")] = None,
+    modality: Modality = "both",
+    false_alarms_per_hour: FalseAlarms = None,
     annotations: Annotations = None,
     label_column: LabelColumn = None,
     excerpts: Excerpts = True,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a report on other recordings.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Cross-validate recipes on labelled recordings, and recommend one. Run it again to resume."""
     from avspot.pipeline.compare.job import compare
@@ -53,6 +53,4 @@ def command(
         excerpts=excerpts,
         overwrite=overwrite,
     )
-    print_results(results)
-    if results.problems:
-        raise typer.Exit(1)
+    finish(results)

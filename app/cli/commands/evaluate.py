@@ -3,20 +3,20 @@ from typing import Annotated
 
 import typer
 
-from avspot.cli.label_options import Annotations, LabelColumn
-from avspot.cli.results import Excerpts, ReportFolder, print_results
+from avspot.cli.label_options import Annotations, LabelColumn, LabelledPaths
+from avspot.cli.results import Excerpts, Overwrite, ReportFolder, finish
 
 PANEL = "Compare"
 
 
 def command(
     detector: Annotated[Path, typer.Argument(help="A file from `avspot train`.")],
-    paths: Annotated[list[Path], typer.Argument(help="Labelled recordings, or folders of them.")],
+    paths: LabelledPaths,
     output: ReportFolder,
     annotations: Annotations = None,
     label_column: LabelColumn = None,
     excerpts: Excerpts = True,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier report.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure a saved detector on labelled recordings, and say if it was trained on any of them."""
     from avspot.pipeline.evaluate.job import evaluate
@@ -30,6 +30,4 @@ def command(
         excerpts=excerpts,
         overwrite=overwrite,
     )
-    print_results(results)
-    if results.problems:
-        raise typer.Exit(1)
+    finish(results)

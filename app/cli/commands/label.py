@@ -1,10 +1,11 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from avspot.cli.label_options import Groups
+from avspot.cli.label_options import Groups, LabelColumn
 from avspot.cli.live_options import Browser, Port
+from avspot.cli.train_options import Modality, Recipe
 
 PANEL = "Label"
 
@@ -12,9 +13,10 @@ PANEL = "Label"
 def command(
     paths: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save each detector to this file.")] = None,
-    recipe: Annotated[str, typer.Option(help="A built-in recipe, or a TOML file.")] = "default",
-    modality: Annotated[Literal["both", "picture", "sound"], typer.Option(help="What to learn from.")] = "both",
+    recipe: Recipe = "default",
+    modality: Modality = "both",
     groups: Groups = None,
+    label_column: LabelColumn = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file if it exists.")] = False,
     port: Port = 0,
     browser: Browser = True,
@@ -23,5 +25,13 @@ def command(
     from avspot.web.label import label
 
     label(
-        paths, output, recipe=recipe, modality=modality, groups=groups, overwrite=overwrite, port=port, browser=browser
+        paths,
+        output,
+        recipe=recipe,
+        modality=modality,
+        groups=groups,
+        label_column=label_column,
+        overwrite=overwrite,
+        port=port,
+        browser=browser,
     )

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from avspot.cli.label_options import Annotations
+from avspot.cli.label_options import Annotations, LabelColumn
 from avspot.cli.live_options import Browser, Port
 
 PANEL = "Live"
@@ -13,10 +13,11 @@ def command(
     detector: Annotated[Path, typer.Argument(help="A .avspot file.")],
     file: Annotated[Path, typer.Argument(help="The recording to play.")],
     annotations: Annotations = None,
+    label_column: LabelColumn = None,
     port: Port = 0,
     browser: Browser = True,
 ) -> None:
     """Play a recording in the browser with its labels, classifying as it goes."""
     from avspot.web.play import play
 
-    play(detector, file, annotations=annotations, port=port, browser=browser)
+    play(detector, file, annotations=annotations, label_column=label_column, port=port, browser=browser)

@@ -1,27 +1,26 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from avspot.cli.label_options import Annotations, Groups, LabelColumn
+from avspot.cli.label_options import Annotations, Groups, LabelColumn, LabelledPaths
+from avspot.cli.train_options import FalseAlarms, Modality, Recipe
 
 PANEL = "Train"
 
 
 def command(
-    paths: Annotated[list[Path], typer.Argument(help="Labelled recordings, or folders of them.")],
+    paths: LabelledPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The detector file to write.")],
-    recipe: Annotated[str, typer.Option(help="A name from `avspot recipes`, or a TOML file.")] = "default",
-    modality: Annotated[Literal["both", "picture", "sound"], typer.Option(help="The streams to learn from.")] = "both",
+    recipe: Recipe = "default",
+    modality: Modality = "both",
     annotations: Annotations = None,
     groups: Groups = None,
     label_column: LabelColumn = None,
     negatives: Annotated[
         list[Path] | None, typer.Option(help="Recordings that hold none of the events, to learn from. Repeatable.")
     ] = None,
-    false_alarms_per_hour: Annotated[
-        float | None, typer.Option(help="Raise each label's threshold until its held-out rate is no higher.")
-    ] = None,
+    false_alarms_per_hour: FalseAlarms = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the detector file if it exists.")] = False,
 ) -> None:
     """Learn a detector from labelled recordings, and say how it does on held-out ones."""

@@ -1,5 +1,6 @@
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from avspot.pipeline.media.read import Reader
 from avspot.pipeline.play.follower import FINAL, PROVISIONAL, Follower
 from avspot.pipeline.score.scorer import Scorer
 from avspot.web.play import open_player
+from avspot.web.player import Player
 from avspot.web.server import Server
+from tests.scans import sound_recording
 from tests.support import run
 
 
@@ -69,3 +72,10 @@ def test_a_file_that_is_no_recording_is_a_clear_error(detector_file, unseen):
     ran = run("play", detector_file, unseen.with_suffix(".txt"), "--no-browser")
     assert ran.status == 2
     assert "not a recording" in ran.err
+
+
+def test_recordings_with_one_name_are_told_apart_by_their_folders():
+    paths = [Path("monday/a.wav"), Path("tuesday/a.wav"), Path("tuesday/b.wav")]
+    with Server(Player(list(map(sound_recording, paths))).routes()) as server:
+        listed = urllib3.request("GET", f"{server.url}session").json()["recordings"]
+    assert [recording["name"] for recording in listed] == [str(paths[0]), str(paths[1]), "b.wav"]

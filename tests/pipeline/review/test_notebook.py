@@ -100,3 +100,29 @@ def test_times_finer_than_the_label_file_holds_can_be_edited(folder):
     recording = notebook.recordings[0]
     _, undo = notebook.apply(recording, Edit(remove=(span(1.123457, 2, "frog"),)))
     assert notebook.apply(recording, undo)[0] == notebook.read(recording)
+
+
+@pytest.mark.parametrize("earlier", [None, "a.wav.csv", "a.flac.txt"])
+def test_labels_do_not_spread_to_another_recording_with_the_same_stem(folder, earlier):
+    other = write_media(folder / "monday/a.flac", 4, sound=np.sin, rate_hz=8000)
+    if earlier:
+        (folder / "monday" / earlier).write_text("start\tend\tlabel\n1\t2\tfrog\n")
+    notebook = Notebook(folder / "monday/a.wav")
+    notebook.apply(notebook.recordings[0], Edit(add=(span(7, 8, "pig"),)))
+    pigs = {item.recording.path: item.annotation.intervals("pig") for item in find_labelled(folder).items}
+    assert (pigs[folder / "monday/a.wav"], pigs.get(other, [])) == ([Interval(7, 8)], [])
+
+
+def test_a_track_named_in_another_case_is_edited_in_place(folder):
+    (track := folder / "monday/A.TXT").write_text("3\t4\tfrog\n")
+    notebook = Notebook(folder)
+    notebook.apply(notebook.recordings[0], Edit(add=(span(7, 8, "frog"),)))
+    assert "7.000000\t8.000000\tfrog" in track.read_text()
+
+
+def test_a_table_is_edited_by_the_column_chosen(folder):
+    (folder / "monday/a.csv").write_text("start,end,who,mood\n3,4,frog,glad\n")
+    notebook = Notebook(folder, label_column="mood")
+    notebook.apply(notebook.recordings[0], Edit(add=(span(7, 8, "glad"),)))
+    assert notebook.read(notebook.recordings[0]).intervals("glad") == [Interval(3, 4), Interval(7, 8)]
+    assert as_training_sees(folder)["a"].labels == ("glad",)

@@ -1,0 +1,11 @@
+"""Options of every command that trains."""
+
+from typing import Annotated, Literal
+
+import typer
+
+Recipe = Annotated[str, typer.Option(help="A name from `avspot recipes`, or a TOML file.")]
+Modality = Annotated[Literal["both", "picture", "sound"], typer.Option(help="The streams to learn from.")]
+FalseAlarms = Annotated[
+    float | None, typer.Option(help="Raise each label's threshold until its held-out rate is no higher.")
+]
