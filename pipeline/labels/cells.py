@@ -20,6 +20,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_COLUMNS = 1000
 TOP_ROWS = 200
 """How far down a header is looked for."""
+_WIDE_HEADER = 12
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -110,10 +111,14 @@ def _trimmed(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
 
 
-def _fit(text: str, delimiter: str) -> tuple[int, int]:
-    """The right delimiter sets the most times free, or failing that the most cells."""
+def _fit(text: str, delimiter: str) -> tuple[bool, int, int]:
+    """The right delimiter sets the most times free, or failing that the most cells.
+
+    A wide header settles it first, since cells may hold lists of times, as BORIS's do.
+    """
     lines = [line.split(delimiter) for line in text.split("\n", TOP_ROWS)[:TOP_ROWS]]
-    return sum(is_time(cell.strip(' "')) for cells in lines for cell in cells), sum(map(len, lines))
+    times = sum(is_time(cell.strip(' "')) for cells in lines for cell in cells)
+    return len(lines[0]) >= _WIDE_HEADER, times, sum(map(len, lines))
 
 
 def _text_rows(source: Source, delimiter: str) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -80,7 +81,7 @@ class Aggregated(LabelFormat):
                 offset_s = times.read(line, _cell(sheet, cells, _OFFSET) or "0")
                 start_s, stop_s = (times.read(line, cells[column]) - offset_s for column in (start, stop))
                 entries.append(source.entry(line, start_s, stop_s, _label(sheet, cells), _cell(sheet, cells, _FILE)))
-            yield from _on_own_clocks(source, entries, _cell(sheet, table[0][1], _TOTAL))
+            yield from _on_own_clocks(sheet, table[0][1], entries)
 
 
 class Tabular(LabelFormat):
@@ -96,6 +97,7 @@ class Tabular(LabelFormat):
         assert sheet
         time = sheet.headings.index("time")
         times = Times(source, (cells[time] for _, cells in sheet))
+        states = [n for n, name in enumerate(sheet.headings) if re.fullmatch(r"subject|behavior|modifiers?\d*", name)]
         above = {cells[0]: cells[1] for line, cells in rows(source) if line < sheet.line and cells[1:]}
         for table in _observations(sheet):
             presses = [
@@ -104,14 +106,14 @@ class Tabular(LabelFormat):
                     times.read(line, cells[time])
                     - times.read(line, _cell(sheet, cells, _OFFSET) or above.get("Time offset (s)", "0")),
                     _cell(sheet, cells, ("status", "behaviortype")).upper(),
-                    tuple(folded(_cell(sheet, cells, (name,))) for name in ("subject", "behavior")),
+                    tuple(folded(cells[column]) for column in states),
                     _label(sheet, cells),
                     _cell(sheet, cells, _FILE),
                 )
                 for line, cells in table
             ]
             entries = list(_paired(source, sorted(presses, key=lambda press: press.time_s)))
-            yield from _on_own_clocks(source, entries, _cell(sheet, table[0][1], _TOTAL))
+            yield from _on_own_clocks(sheet, table[0][1], entries)
 
 
 def _aggregated_sheet(source: Source) -> Sheet | None:
@@ -164,8 +166,20 @@ def _paired(source: Source, presses: Iterable[_Press]) -> Iterator[Entry]:
         raise source.error(press.where, f"{press.label} starts but never stops; fix unpaired events in BORIS")
 
 
-def _on_own_clocks(source: Source, entries: list[Entry], total: str) -> Iterable[Entry]:
-    """An observation's clock runs on through its recordings. Exports do not say where each begins; the media do."""
+def _listed_lengths_s(sheet: Sheet, cells: list[str]) -> dict[str, float]:
+    """The first player's recordings, which newer exports give as `player #1:a.mp4;b.mp4|player #2:c.mp4`."""
+    files, lengths = (_cell(sheet, cells, (name,)).partition("|")[0] for name in ("source", "mediadurations"))
+    names, texts = files.removeprefix("player #1:").split(";"), lengths.split(";")
+    if not (files.startswith("player #1:") and len(names) == len(texts) and all(map(is_time, texts))):
+        return {}
+    return {name: Times(sheet.source, texts).read("", text) for name, text in zip(names, texts, strict=True)}
+
+
+def _on_own_clocks(sheet: Sheet, first_row: list[str], entries: list[Entry]) -> Iterable[Entry]:
+    """An observation's clock runs on through its recordings. Older exports leave it to the media to say how far."""
+    source, total = sheet.source, _cell(sheet, first_row, _TOTAL)
+    if lengths_s := _listed_lengths_s(sheet, first_row):
+        return [*map(Entry, lengths_s), *_split(source, entries, lengths_s)]
     files = list(dict.fromkeys(entry.file for entry in sorted(entries, key=lambda entry: entry.interval or ())))
     lengths_s = {file: recording.duration_s for file in files if (recording := source.recording(file))}
     if len(lengths_s) < len(files):

@@ -44,7 +44,7 @@ class Elan(WritableFormat):
             url = marked.recording.path.absolute().as_uri() if marked.recording else f"file:///{quote(marked.file)}"
             kind = "video/*" if marked.recording and marked.recording.picture else "audio/*"
             document.add_linked_file(
-                url, f"./{url.rpartition('/')[2]}", "audio/x-wav" if url.endswith(".wav") else kind
+                url, f"./{url.rpartition('/')[2]}", "audio/x-wav" if url.lower().endswith(".wav") else kind
             )
         if marked.items:
             document.remove_tier("default")

@@ -3,12 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from avspot.pipeline.labels.format import LabelFormat
 from avspot.pipeline.labels.frame_clock import frame_rate
 from avspot.pipeline.labels.source import Entry, Source
+from avspot.pipeline.media.find import is_media
+
+_DEFAULT_FPS = 24.0
 
 
 class LabelStudio(LabelFormat):
@@ -31,10 +35,11 @@ class LabelStudio(LabelFormat):
                 source.warn(where, f"{file} was skipped or not annotated")
                 continue
             yield Entry(file)
-            for result in (result for annotation in annotations for result in annotation["result"]):
-                value = result.get("value", {})
+            results = [result for annotation in annotations for result in annotation["result"]]
+            values, fps = [result.get("value", {}) for result in results], 0.0
+            for result, value in zip(results, values, strict=True):
                 if "ranges" in value:  # frames count from 1, and include the last
-                    fps = _configured_rate(task) or frame_rate(source, file)
+                    fps = fps or _configured_rate(task, about["data"]) or _likely_rate(source, where, file, values)
                     spans = [((frames["start"] - 1) / fps, frames["end"] / fps) for frames in value["ranges"]]
                 elif "sequence" in value:  # a box holds from each enabled key frame to the next
                     times = [*(key["time"] for key in value["sequence"]), value.get("duration")]
@@ -54,12 +59,35 @@ class LabelStudio(LabelFormat):
 
 def _file(data: dict[str, Any]) -> str:
     """Without the server's address, or the prefix that an upload is given."""
-    url = data.get("video") or data.get("audio") or next(iter(data.values()))
-    name = re.split(r"[/=]", unquote(url if "?d=" in url else url.partition("?")[0]))[-1]
-    return re.sub(r"^[0-9a-f]{8}-", "", name) if "/upload/" in url else name
+    texts = [text for text in (data.get("video"), data.get("audio"), *data.values()) if text and isinstance(text, str)]
+    url = max(texts, key=lambda text: is_media(Path(_name(text))))
+    return re.sub(r"^[0-9a-f]{8}-", "", _name(url)) if "/upload/" in url else _name(url)
 
 
-def _configured_rate(task: dict[str, Any]) -> float | None:
+def _name(url: str) -> str:
+    return unquote(url.partition("?d=")[2] or url.partition("?")[0]).rpartition("/")[2]
+
+
+def _configured_rate(task: dict[str, Any], data: dict[str, Any]) -> float | None:
+    """Label Studio counts frames at its project's rate, whatever the video's. Only a webhook carries the project."""
     project = task.get("project")
-    config = project.get("label_config", "") if isinstance(project, dict) else ""
-    return float(match[1]) if (match := re.search(r'framerate="([\d.]+)"', config, re.IGNORECASE)) else None
+    if not (isinstance(project, dict) and (config := project.get("label_config"))):
+        return None
+    setting = match[1] if (match := re.search(r"""framerate\s*=\s*["']([^"']*)""", config, re.IGNORECASE)) else ""
+    rate = float((data.get(setting[1:]) if setting.startswith("$") else setting) or 0) or _DEFAULT_FPS
+    return max(rate, 1 / rate)  # below 1, it is the length of a frame
+
+
+def _likely_rate(source: Source, where: str, file: str, values: list[dict[str, Any]]) -> float:
+    """A tracked box gives the project's rate away, as its key frames have both a number and a time."""
+    if source.fps:
+        return source.fps
+    if keys := [key for value in values for key in value.get("sequence", ()) if key.get("frame") and key["time"]]:
+        return round(float(keys[-1]["frame"] / keys[-1]["time"]), 3)
+    if (fps := frame_rate(source, file)) != _DEFAULT_FPS:
+        source.warn(
+            where,
+            f"frames are counted at the video's {fps:g} a second, but Label Studio counts {_DEFAULT_FPS:g} unless the "
+            "project sets frameRate; if the two differ, use `avspot convert` with --fps",
+        )
+    return fps
