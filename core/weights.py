@@ -1,5 +1,6 @@
 """Pretrained weights from the model hub, and the ONNX graphs made from them, kept in `AVSPOT_MODELS`."""
 
+import errno
 import logging
 import os
 from collections.abc import Callable
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
 
 def models_folder() -> Path:
@@ -40,6 +42,11 @@ class Weights:
             try:
                 hf_hub_download(self.repository, path.name, revision=self.revision, local_dir=folder, token=False)
             except Exception as error:  # the hub client passes on whatever its HTTP library raises
+                if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+                    raise AvspotError(
+                        f"cannot save the weights {self.repository} in {folder}: {error.strerror}. "
+                        "Mend this, or set AVSPOT_MODELS to another folder"
+                    ) from error
                 raise AvspotError(
                     f"the weights {self.repository} are not in {models_folder()} and could not be downloaded "
                     f"({type(error).__name__}). Connect to the network, or run `avspot fetch` on a machine that is "
@@ -48,9 +55,14 @@ class Weights:
         return path
 
     def load(self) -> dict[str, Array]:
+        from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
-        return load_file(self.fetch())
+        path = self.fetch()
+        try:
+            return load_file(path)
+        except SafetensorError as error:
+            raise AvspotError(f"{path} is damaged ({error}); delete it, and it will be downloaded again") from error
 
 
 def stored_graph(name: str, make: Callable[..., bytes], *arguments: object) -> bytes:
