@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import logging
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -22,6 +23,8 @@ from avspot.pipeline.live.notices import Connected, Disconnected, Dropped, Ended
 from avspot.pipeline.live.source import Source
 from avspot.pipeline.rates.meter import RateMeter, positive_seconds
 from avspot.pipeline.score.scorer import Scorer
+
+log = logging.getLogger(__name__)
 
 _RETRY_S = (0.25, 0.5, 1.0, 2.0, 5.0)
 
@@ -67,7 +70,7 @@ class Watcher:
         while not stop.is_set():
             with closing(Feed(self._source, specs, self._max_lag_s, stop)) as feed:
                 if connected := feed.connected():
-                    self._check_streams(feed)
+                    self._check_streams(feed, warn=pauses is None)
                     pauses = itertools.chain(_RETRY_S, itertools.repeat(_RETRY_S[-1]))
                     yield from self._follow(feed, monitor)
             if feed.error and not (pauses and self._source.reconnects and isinstance(feed.error, MediaError)):
@@ -86,12 +89,17 @@ class Watcher:
         """The time that earlier connections took up."""
         return self._earlier_rows * self._detector.hop_s
 
-    def _check_streams(self, feed: Feed) -> None:
-        timeline = feed.decoder.timeline
-        held = [timeline.picture if isinstance(spec, FrameSpec) else timeline.sounds for spec in self.scorer.specs]
-        if not any(held):
-            wanted = "picture" if isinstance(self.scorer.specs[0], FrameSpec) else "sound"
-            raise MediaError(f"{self._source.title} has no {wanted}, which this detector needs")
+    def _check_streams(self, feed: Feed, *, warn: bool) -> None:
+        """A label that cannot be scored would otherwise look like one that never occurs."""
+        timeline, title, labels = feed.decoder.timeline, self._source.title, self._detector.labels
+        lacking = [name for name, held in (("picture", timeline.picture), ("sound", timeline.sounds)) if not held]
+        if not lacking:
+            return
+        unscored = [label for label in labels if _needs(self._detector, label, lacking)]
+        if len(unscored) == len(labels):
+            raise MediaError(f"{title} has no {' or '.join(lacking)}, which this detector needs")
+        if unscored and warn:
+            log.warning("warning: %s has no %s, so it is not watched for %s", title, lacking[0], ", ".join(unscored))
 
     def _follow(self, feed: Feed, monitor: Monitor | None) -> Iterator[Notice]:
         tracker, self._earlier_rows = EventTracker(self._detector.decisions), self._rows
@@ -144,3 +152,9 @@ class Watcher:
             scored = not np.isnan(scores.fused[-1, scores.labels.index(label)])
             if (rate := meter.at(now_s)) and scored:
                 yield Measured(**self._moment(feed, now_s), label=label, **dataclasses.asdict(rate))
+
+
+def _needs(detector: Detector, label: str, streams: Sequence[str]) -> bool:
+    """Whether each of the label's blends gives weight to a head that uses one of the streams."""
+    uses = np.array([head.view.modality in ("both", *streams) for head in detector.heads if label in head.labels])
+    return all((np.array(blend.weights)[uses] > 0).any() for blend in detector.fusers[label].blends)

@@ -213,3 +213,9 @@ def test_an_encrypted_stream_opens_only_if_this_machine_trusts_its_certificate(s
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         with Source.named(url).open() as container:
             assert container.streams.video
+
+
+def test_a_label_that_needs_a_missing_stream_is_named(detector_file, tmp_path):
+    ran = run("watch", detector_file, write_show(tmp_path / "silent.mp4", 3, sound=False))
+    assert [line["label"] for line in lines_of(ran, "end")] == ["flash"] * 3
+    assert "has no sound, so it is not watched for beep" in ran.err
