@@ -15,6 +15,7 @@ from avspot.core.files import Paths, StrPath, as_paths, claim
 from avspot.core.progress import progress
 from avspot.core.recording import Recording
 from avspot.core.table import write_csv
+from avspot.core.threads import check_wanted, in_threads
 from avspot.core.time import Interval
 from avspot.pipeline.extract.pieces import Tracks, save_frame
 from avspot.pipeline.extract.table import FeatureTable, label_heading
@@ -78,6 +79,7 @@ def extract(
             raise AvspotError(f"{output / kind} already exists; choose another folder, or pass --overwrite")
     problems: list[str] = []
     items, labels = _recordings(paths, output, annotations, label_column, problems)
+    total_s = sum(item.recording.duration_s for item in items)
 
     if "features" in tables:
         usable = [one for one in extractors if any(has_stream(item.recording, one) for item in items)]
@@ -85,18 +87,26 @@ def extract(
             raise NotApplicableError(f"these recordings lack the picture or sound that the recipe {recipe} uses")
         features = FeatureTable(usable, labels, step_s)
         features.cache.prepare([item.recording for item in items], usable)
-        with features.writing(tables["features"]) as add:
-            for item in _counted("Writing features", items):
+        with features.writing(tables["features"]) as add, progress("Writing features", total_s) as advance:
+            for item in items:
                 add(item)
+                advance(item.recording.duration_s)
 
-    if rows := {kind: list[list[object]]() for kind in tables if kind != "features"}:
+    if cut_kinds := [kind for kind in tables if kind != "features"]:
         names = unique_names([item.recording.path for item in items], paths, ())
-        for item in _counted("Writing " + " and ".join(rows), items):
-            folders = {kind: output / kind / names[item.recording.path] for kind in rows}
-            for kind, pieces in _cut(item.recording, folders, fps, track_s, track_hop_s, problems).items():
-                rows[kind] += _index(item, labels, pieces, output)
-        for kind, own in rows.items():
-            write_csv(tables[kind], ["file", "start", "end", "path", *map(label_heading, labels)], own)
+
+        def cut(item: Labelled) -> tuple[dict[str, list[Piece]], list[str]]:
+            folders = {kind: output / kind / names[item.recording.path] for kind in cut_kinds}
+            done = _cut(item.recording, folders, fps, track_s, track_hop_s)
+            advance(item.recording.duration_s)
+            return done
+
+        with progress("Writing " + " and ".join(cut_kinds), total_s) as advance:
+            cuts = list(zip(items, in_threads(cut, items), strict=True))
+        problems += [f"{item.recording.path} is damaged: {'; '.join(damage)}" for item, (_, damage) in cuts if damage]
+        for kind in cut_kinds:
+            rows = (row for item, (pieces, _) in cuts for row in _index(item, labels, pieces[kind], output))
+            write_csv(tables[kind], ["file", "start", "end", "path", *map(label_heading, labels)], rows)
     return Extracted(tables, tuple(problems))
 
 
@@ -119,17 +129,10 @@ def _recordings(
     return sorted(items, key=lambda item: item.recording.path), dataset.labels
 
 
-def _counted(title: str, items: Sequence[Labelled]) -> Iterator[Labelled]:
-    with progress(title, sum(item.recording.duration_s for item in items)) as advance:
-        for item in items:
-            yield item
-            advance(item.recording.duration_s)
-
-
 def _cut(
-    recording: Recording, folders: dict[str, Path], fps: float, track_s: float, hop_s: float, problems: list[str]
-) -> dict[str, list[Piece]]:
-    """Frames and tracks from one decode, at the recording's own size and sample rate."""
+    recording: Recording, folders: dict[str, Path], fps: float, track_s: float, hop_s: float
+) -> tuple[dict[str, list[Piece]], list[str]]:
+    """Frames and tracks from one decode, at the recording's own size and sample rate; and any damage."""
     specs: list[Spec] = []
     if "frames" in folders and (picture := recording.picture):
         specs.append(FrameSpec(1 / fps, max(picture.width, picture.height), min(picture.width, picture.height)))
@@ -137,16 +140,16 @@ def _cut(
         specs.append(SoundSpec(recording.sound.rate_hz))
     pieces: dict[str, list[Piece]] = {kind: [] for kind in folders}
     tracks = Tracks(folders.get("tracks", Path()), track_s, hop_s)
-    for block in (reader := Reader(recording, specs)) if specs else ():
+    reader = Reader(recording, specs)
+    for block in reader if specs else ():
+        check_wanted()
         if isinstance(block, Frame):
             pieces["frames"].append(save_frame(block, folders["frames"]))
         elif isinstance(block, Samples):
             pieces["tracks"] += tracks.push(block)
     for piece in tracks.finish():
         pieces["tracks"].append(piece)
-    if specs and reader.problems:
-        problems.append(f"{recording.path} is damaged: {'; '.join(reader.problems)}")
-    return pieces
+    return pieces, reader.problems
 
 
 def _index(item: Labelled, labels: Sequence[str], pieces: list[Piece], output: Path) -> Iterator[list[object]]:

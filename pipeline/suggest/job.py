@@ -1,5 +1,8 @@
 """Propose intervals for recordings that have no labels."""
 
+import functools
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +17,7 @@ from avspot.core.recording import Recording
 from avspot.core.table import to_frame
 from avspot.core.time import Interval, merged
 from avspot.pipeline.features.cache import FeatureCache
+from avspot.pipeline.labels.attach import Probe
 from avspot.pipeline.labels.convert import LabelRow
 from avspot.pipeline.labels.dataset import find_recordings
 from avspot.pipeline.labels.read import UNNAMED
@@ -58,10 +62,11 @@ def suggest(
     for target in targets:
         claim(target, overwrite=overwrite)
     cache, written, rows, failed = FeatureCache(), [], [], []
+    read = functools.cache(probe)
+    _prepare(media, read, cache)
     for path, target in zip(media, targets, strict=True):
         try:
-            recording = probe(path)
-            found = [one for one in merged(_standing_out(recording, cache), gap_s=gap_s) if one.duration >= shortest_s]
+            found = [one for one in merged(_standing_out(read(path), cache), gap_s=gap_s) if one.duration >= shortest_s]
         except MediaError as error:
             failed.append(str(error))
             continue
@@ -73,11 +78,25 @@ def suggest(
     return Suggestions(tuple(written), tuple(rows), tuple(failed))
 
 
-def _standing_out(recording: Recording, cache: FeatureCache) -> list[Interval]:
+def _prepare(media: list[Path], read: Probe, cache: FeatureCache) -> None:
+    """Extract on all cores. A recording that fails here fails again in its turn, and is reported then."""
+    groups: dict[Mfcc, list[Recording]] = defaultdict(list)
+    for path in media:
+        with suppress(MediaError):
+            groups[_mfcc(read(path))].append(read(path))
+    for mfcc, recordings in groups.items():
+        with suppress(MediaError):
+            cache.prepare(recordings, [mfcc])
+
+
+def _mfcc(recording: Recording) -> Mfcc:
     if not recording.sound:
         raise MediaError(f"{recording.path}: has no sound to suggest intervals from")
-    mfcc = Mfcc(count=13, rate_hz=max(1, round(recording.sound.rate_hz / 16_000)) * 16_000)
-    cache.prepare([recording], [mfcc])
+    return Mfcc(count=13, rate_hz=max(1, round(recording.sound.rate_hz / 16_000)) * 16_000)
+
+
+def _standing_out(recording: Recording, cache: FeatureCache) -> list[Interval]:
+    mfcc = _mfcc(recording)
     track = cache.features(recording, [mfcc])[mfcc]
     marked = np.zeros(track.grid.count, bool)
     if track.valid.any():

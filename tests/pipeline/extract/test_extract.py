@@ -88,3 +88,14 @@ def test_names_stay_text_and_nothing_is_replaced_unasked(tmp_path, monkeypatch):
 def test_bad_options_write_nothing(unseen, tmp_path, option):
     assert run("extract", unseen, "-o", tmp_path / "out", *option).status == 2
     assert not (tmp_path / "out").exists()
+
+
+def test_each_of_several_recordings_gets_its_own_rows_and_damage_is_named(tmp_path):
+    write_media(tmp_path / "in/a.wav", 2, sound=beep)
+    cut = write_media(tmp_path / "in/b.mp4", 6, sound=lambda times_s: beep(times_s, (0, 6)))
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size * 2 // 3])
+    extracted = avspot.extract(tmp_path / "in", tmp_path / "out", what="tracks")
+    tracks = extracted.to_frame("tracks")
+    assert list(tracks.path[:3]) == [f"tracks/in/a.wav/00000{s}.wav" for s in ("0.000", "0.500", "1.000")]
+    assert set(tracks.file[3:]) == {str(cut)}
+    assert [problem.partition(": ")[0] for problem in extracted.problems] == [f"{cut} is damaged"]

@@ -28,3 +28,11 @@ def test_suggests_nothing_where_nothing_stands_out(level, duration_s, tmp_path):
 def test_a_silent_film_is_reported(tmp_path):
     ran = run("suggest", write_show(tmp_path / "show.mp4", 0, sound=False))
     assert ran.status == 2 and "has no sound" in ran.err
+
+
+def test_it_goes_on_past_a_broken_file(tmp_path):
+    (tmp_path / "a.wav").write_text("junk")
+    write_show(tmp_path / "b.wav", 1, picture=False)
+    done = avspot.suggest(tmp_path)
+    assert ([path.name for path in done.written], len(done.rows)) == (["b.wav.avspot.suggested.txt"], 3)
+    assert ["a.wav" in message for message in done.failed] == [True]
