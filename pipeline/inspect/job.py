@@ -61,7 +61,7 @@ def inspect(
     """Read metadata and labels as training would, but list every problem instead of stopping at the first."""
     found = find_recordings(paths)
     recordings: dict[Path, Recording] = {}
-    problems = []
+    problems = [f"{folder} cannot be searched: {cause}" for folder, cause in found.unreadable.items()]
     with progress("Reading", len(found.media)) as advance:
         for path in found.media:
             try:

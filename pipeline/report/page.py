@@ -63,4 +63,5 @@ def page(title: str, results: Results, entries: Sequence[Entry], exams: Sequence
         timelines=timelines(best),
         alarms=alarms,
         misses=misses,
+        excerpts=excerpts and bool(alarms or misses),
     )
