@@ -19,15 +19,18 @@ _by_scan: dict[str, Workers] = {}
 _lock = threading.Lock()
 
 
-def _run(scan: str, setup: Setup, task: Task) -> Outcome:
+def _workers(scan: str, setup: Setup) -> Workers:
     with _lock:
-        workers = _by_scan.setdefault(scan, Workers(setup))
-    return workers.run(task)
+        return _by_scan.setdefault(scan, Workers(setup))
 
 
-def _close(scan: str) -> None:
-    if workers := _by_scan.pop(scan, None):
-        workers.close()
+def _run(scan: str, setup: Setup, task: Task) -> Outcome:
+    return _workers(scan, setup).run(task)
+
+
+def _close(scan: str, setup: Setup) -> None:
+    """The entry stays, closed: Dask still starts the tasks that it had queued, and they must start no process."""
+    _workers(scan, setup).close()
 
 
 @contextmanager
@@ -35,6 +38,7 @@ def on_cluster(address: str, setup: Setup) -> Iterator[Runner]:
     """The cluster's machines must see the detector and the recordings at the same paths as this one."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError as error:
         raise AvspotError("--cluster needs Dask: pip install 'avspot[cluster]'") from error
     try:
@@ -42,6 +46,9 @@ def on_cluster(address: str, setup: Setup) -> Iterator[Runner]:
     except (OSError, ValueError) as error:
         raise AvspotError(f"no Dask scheduler answers at {address}: {error}") from error
     scan = uuid.uuid4().hex
+
+    def stopped(error: BaseException) -> AvspotError:
+        return AvspotError(f"the cluster at {address} stopped the scan: {error}")
 
     def submit(task: Task, _: Report) -> Future[Outcome]:
         outcome: Future[Outcome] = Future()
@@ -52,13 +59,19 @@ def on_cluster(address: str, setup: Setup) -> Iterator[Runner]:
             except KilledWorker:
                 outcome.set_result(Failed("each cluster worker that took it died"))
             except BaseException as error:  # cancellation is no Exception
-                outcome.set_exception(AvspotError(f"the cluster at {address} stopped the scan: {error}"))
+                outcome.set_exception(stopped(error))
 
-        client.submit(_run, scan, setup, task, pure=False).add_done_callback(done)
+        try:
+            client.submit(_run, scan, setup, task, pure=False).add_done_callback(done)
+        except ClosedClientError as error:
+            raise stopped(error) from error
         return outcome
 
     def slots() -> int:
-        return max(1, int(client.scheduler_info(0).get("total_threads", 1)))
+        try:
+            return max(1, sum(client.nthreads().values()))
+        except Exception as error:  # what a lost connection raises depends on how far the client has got in closing
+            raise stopped(error) from error
 
     with client:
         if not client.nthreads():
@@ -68,4 +81,4 @@ def on_cluster(address: str, setup: Setup) -> Iterator[Runner]:
         finally:
             if client.status == "running":
                 with suppress(OSError):
-                    client.run(_close, scan, on_error="ignore")
+                    client.run(_close, scan, setup, on_error="ignore")

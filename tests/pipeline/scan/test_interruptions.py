@@ -12,11 +12,15 @@ import psutil
 import pytest
 
 import avspot
+from avspot.core.errors import AvspotError
+from avspot.pipeline.scan import cluster
 from avspot.pipeline.scan.results import read_results
+from avspot.pipeline.scan.task import Setup, Task
 from tests.support import run
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and limits")
 FORMATS = ["--format", "scores,srt"]
+LOCAL = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 def until(condition):
@@ -103,21 +107,37 @@ def test_a_scan_resumes_after_a_full_disk(spotter, folder, uninterrupted, tmp_pa
     assert contents(out) == uninterrupted
 
 
-def test_a_cluster_survives_a_killed_worker(spotter, folder, uninterrupted, arm, tmp_path):
+def started_scheduler(stack):
+    """Its address, and its process."""
     pytest.importorskip("distributed")
-    switch = arm(folder / "c-hangs-once.mp4")
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"tcp://127.0.0.1:{free.getsockname()[1]}"
-    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["distributed.cli.dask_worker", address, "--host", "127.0.0.1", "--no-nanny", "--nthreads", 1, *local]
+    return address, started(stack, "distributed.cli.dask_scheduler", "--host", address, *LOCAL)
+
+
+def test_a_cluster_survives_a_killed_worker(spotter, folder, uninterrupted, arm, tmp_path):
+    switch = arm(folder / "c-hangs-once.mp4")
     with ExitStack() as stack:
-        started(stack, "distributed.cli.dask_scheduler", "--host", address, *local)
+        address, _ = started_scheduler(stack)
+        worker = ["distributed.cli.dask_worker", address, "--host", "127.0.0.1", "--no-nanny", "--nthreads", 1, *LOCAL]
         workers = {process.pid: process for process in (started(stack, *worker, cwd=tmp_path) for _ in range(2))}
         scan = started(stack, "avspot", "scan", spotter, folder, "-o", tmp_path / "out", "--cluster", address, *FORMATS)
         stuck = until(lambda: not switch.exists() and int(switch.with_suffix(".pid").read_text()))
         workers[psutil.Process(stuck).ppid()].kill()
         assert scan.wait(120) == 0
     assert contents(tmp_path / "out") == uninterrupted
+
+
+def test_a_scheduler_that_dies_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_S", 1)
+    with ExitStack() as stack:
+        address, scheduler = started_scheduler(stack)
+        runner = until(lambda: stack.enter_context(cluster.on_cluster(address, Setup(tmp_path, 60))))
+        waiting = runner.submit(Task(tmp_path), print)
+        scheduler.kill()
+        for ask in lambda: waiting.result(60), runner.slots, lambda: runner.submit(Task(tmp_path), print).result(60):
+            with pytest.raises(AvspotError, match=f"the cluster at {address} stopped the scan"):
+                ask()
 
 
 def test_a_cluster_that_does_not_answer_is_named(spotter, folder, tmp_path, monkeypatch):
@@ -127,3 +147,10 @@ def test_a_cluster_that_does_not_answer_is_named(spotter, folder, tmp_path, monk
         deaf.bind(("127.0.0.1", 0))
         ran = run("scan", spotter, folder, "-o", tmp_path / "out", "--cluster", f"127.0.0.1:{deaf.getsockname()[1]}")
     assert (ran.status, "no Dask scheduler answers" in ran.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_a_task_that_a_cluster_starts_after_the_scan_has_ended_is_refused(spotter, sample):
+    setup = Setup(spotter, 60)
+    cluster._close("ended", setup)
+    with pytest.raises(AvspotError, match="the scan has stopped"):
+        cluster._run("ended", setup, Task(sample))
