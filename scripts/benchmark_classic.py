@@ -6,15 +6,14 @@ DATA holds labelled sets, each made of `fold*` folders. RECIPE:SET trains on all
 one; `recipes` does so for every row of the table in docs/recipes.md, which takes about half an hour.
 """
 
-import argparse
 import random
 import shutil
-import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import av
+from benchmarking import argument_parser
 
 import avspot
 from avspot.core.files import replacing
@@ -124,10 +123,8 @@ def quality(data: Path, work: Path, run: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
+    parser = argument_parser(__doc__, "classic")
     parser.add_argument("names", nargs="*", default=["features"])
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "avspot-benchmark-classic"))
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     every = [f"{recipe}:{name}" for recipe, names in SETS.items() for name in names.split()]

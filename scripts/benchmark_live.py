@@ -6,37 +6,29 @@ DATA holds the sets `tv` and `wake`. Needs ffmpeg and chromium on PATH, Playwrig
 made once, in the work folder.
 """
 
-import argparse
 import json
 import re
 import shutil
 import socket
 import subprocess
-import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
+from benchmarking import AVSPOT, CLIPS, Inputs, argument_parser, chosen, ffmpeg, running
 from playwright.sync_api import Page, sync_playwright
 
 from avspot.core.arrays import Floats
 from avspot.pipeline.labels.read import read_labels
 from avspot.pipeline.media.write import writing
 
-AVSPOT = [sys.executable, "-m", "avspot"]
 RATE_HZ = 48_000
 RAW = ["--input-format", "s16le", "--input-option", f"sample_rate={RATE_HZ}"]
-CLIPS = {
-    "sd.mp4": "-vf scale=720:576 -c:v libx264 -preset veryfast -b:v 2M -g 50 -c:a aac",
-    "xvid.avi": "-vf scale=720:544 -c:v mpeg4 -vtag xvid -bf 2 -b:v 1500k -g 250 -c:a libmp3lame",
-    "hd.mp4": "-vf scale=1920:1080,fps=30,noise=alls=3:allf=t -c:v libx264 -preset veryfast -b:v 5M -g 60 -c:a aac",
-}
 # True once the frame at the playhead is on screen and has its scores.
 LABELLED = """() => {
   const video = document.querySelector("video");
@@ -53,41 +45,6 @@ SEEK = f"""async (share) => {{
   while (!({LABELLED})()) await new Promise(requestAnimationFrame);
   return [(labelled - began) / 1000, (performance.now() - began) / 1000, unscored];
 }}"""
-
-
-class Inputs:
-    def __init__(self, data: Path, work: Path) -> None:
-        self.data, self.work = data, work
-        work.mkdir(parents=True, exist_ok=True)
-
-    def made(self, name: str, command: Callable[[], list[Any]]) -> Path:
-        if not (path := self.work / name).exists():
-            subprocess.run([*command(), partial := path.with_stem("partial")], check=True, stdout=subprocess.DEVNULL)
-            partial.replace(path)
-        return path
-
-    def detector(self, name: str) -> Path:
-        """Trained on the set's first two folds."""
-        return self.made(f"{name}.avspot", lambda: [*AVSPOT, "train", *sorted((self.data / name).iterdir())[:2], "-o"])
-
-    def clip(self, name: str) -> Path:
-        """Thirty seconds of a held-out recording, repeated for 20 minutes."""
-        source = next((self.data / "tv" / "fold3").glob("*.mp4"))
-        short = self.made(f"short-{name}", lambda: ffmpeg("-i", source, "-t", "30", *CLIPS[name].split()))
-        return self.made(name, lambda: ffmpeg("-stream_loop", "39", "-i", short, "-c", "copy"))
-
-
-def ffmpeg(*arguments: Any) -> list[Any]:
-    return ["ffmpeg", "-nostdin", "-v", "error", "-y", *arguments]
-
-
-@contextmanager
-def running(*command: Any, **streams: Any) -> Iterator["subprocess.Popen[Any]"]:
-    with subprocess.Popen([str(part) for part in command], **streams) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 @contextmanager
@@ -259,12 +216,8 @@ def rate(inputs: Inputs) -> None:
 
 def main() -> None:
     benchmarks = {function.__name__: function for function in (start, seek, hd, wake, memory, rate)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "avspot-benchmark-live"))
-    arguments = parser.parse_args()
-    for name in arguments.names or benchmarks:
+    arguments = chosen(argument_parser(__doc__, "live"), benchmarks)
+    for name in arguments.names:
         benchmarks[name](Inputs(arguments.data, arguments.work))
 
 

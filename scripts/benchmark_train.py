@@ -6,16 +6,15 @@ DATA holds the set `tv`. Each half-hour recording repeats one of its recordings,
 own. The picture changes only each 8 s, which saves time in the encoder but leaves as many rows to keep.
 """
 
-import argparse
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from benchmarking import AVSPOT, argument_parser
 
 from avspot.core.annotation import Span
 from avspot.core.blocks import Frame, FrameSpec, Samples, SoundSpec
@@ -51,10 +50,8 @@ def make(source: Path, path: Path, seed: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = argument_parser(__doc__, "train")
     parser.add_argument("--hours", type=int, default=20)
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "avspot-benchmark-train"))
     options = parser.parse_args()
     sources = sorted(options.data.glob("tv/fold*/*.mp4"))
     paths = [options.work / f"{number}.mkv" for number in range(2 * options.hours)]
@@ -63,7 +60,7 @@ def main() -> None:
             make(sources[number % len(sources)], path, number)
     with tempfile.TemporaryDirectory() as scratch:
         started = time.perf_counter()
-        command = [sys.executable, "-m", "avspot", "train", *map(str, paths), "-o", f"{scratch}/detector.avspot"]
+        command = [*AVSPOT, "train", *map(str, paths), "-o", f"{scratch}/detector.avspot"]
         subprocess.run(command, check=True, env=os.environ | {"AVSPOT_CACHE": scratch}, stdout=subprocess.DEVNULL)
         cache_mb = sum(path.stat().st_size for path in Path(scratch).rglob("*.npy")) / 1e6
         peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
