@@ -1,25 +1,36 @@
 """Sound as a picture, seen by a network that learnt from photographs. It errs differently from a speech encoder."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from avspot.audio.framed import decibels, magnitudes
+from avspot.core import convnext, mobilenet
 from avspot.core.arrays import Array, Floats
 from avspot.core.extractor import Chunking, Graphs, SoundExtractor, SoundFunction
-from avspot.core.mobilenet import CODE, FEATURES, mobilenet_graphs
 from avspot.core.network import Network
 
 _RATE_HZ, _FRAME, _HOP = 16_000, 512, 128
 _BANDS, _FRAMES, _FRAMES_PER_ROW = 128, 192, 150
 _RANGE_DB, _QUIETEST_PEAK_DB = 70, -30
 _PARTS = ("high", "low")
+_NETWORKS = {
+    "mobilenet": (mobilenet.mobilenet_graphs, mobilenet.FEATURES),
+    "convnext": (convnext.convnext_graphs, convnext.FEATURES),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sonogram(SoundExtractor):
-    """MobileNetV3 on 1.5 s of mel spectrogram, each 1.2 s, averaged over the high and the low bands."""
+    """A picture `network` on 1.5 s of mel spectrogram, each 1.2 s, averaged over the high and the low bands."""
+
+    network: Literal["mobilenet", "convnext"] = "mobilenet"
+
+    @property
+    def _features(self) -> int:
+        return _NETWORKS[self.network][1]
 
     @property
     def chunking(self) -> Chunking:
@@ -28,24 +39,25 @@ class Sonogram(SoundExtractor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(_PARTS) * FEATURES,)
+        return (len(_PARTS) * self._features,)
 
     def columns(self) -> list[str]:
-        return [f"{part}.{unit}" for part in _PARTS for unit in range(FEATURES)]
+        return [f"{part}.{unit}" for part in _PARTS for unit in range(self._features)]
 
     def graphs(self) -> Graphs:
-        return mobilenet_graphs()
+        return _NETWORKS[self.network][0]()
 
     def start(self, graphs: Graphs) -> SoundFunction:
-        trunk, expansion, bands = Network(graphs["trunk"]), Network(graphs["expansion"]), _mel_bands()
+        networks, bands = [Network(graphs[name]) for name in ("trunk", "expansion") if name in graphs], _mel_bands()
 
         def extract(samples: Floats, rate_hz: int, rows: int) -> Array:
             levels = decibels(np.square(magnitudes(sliding_window_view(samples, _FRAME)[::_HOP])) @ bands)
-            grey = ((levels - max(levels.max(), _QUIETEST_PEAK_DB) + _RANGE_DB).clip(0) * (255 / _RANGE_DB)).astype(
-                np.uint8
-            )
-            cells = expansion(trunk(grey.T[None, ::-1, :, None].repeat(3, 3)).reshape(-1, CODE))
-            return np.asarray(cells.reshape(len(_PARTS), -1, FEATURES).mean(1).reshape(1, -1), np.float16)
+            grey = (levels - max(levels.max(), _QUIETEST_PEAK_DB) + _RANGE_DB).clip(0) * (255 / _RANGE_DB)
+            values = grey.astype(np.uint8).T[None, ::-1, :, None].repeat(3, 3)
+            for network in networks:
+                values = network(values)
+            [(high, _, low)] = values[..., : self._features]
+            return np.asarray(np.r_[high.mean(0), low.mean(0)][None], np.float16)
 
         return extract
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 from numpy.lib.stride_tricks import sliding_window_view
 
 from avspot.audio.framed import magnitudes
@@ -13,12 +15,22 @@ from avspot.core.extractor import Chunking, Graphs, SoundExtractor, SoundFunctio
 _HOP_S = 0.01  # also a frame's length, so at any sample rate the bins are 100 Hz apart
 _BIN_HZ = 100
 _EDGES: Ints = np.unique(np.geomspace(1, 1920, 90).round().astype(int))
+_OVERLAP = 0.4  # of each neighbouring band: it steadies noise, and forgives a call that is a little off pitch
 _FLOOR_DB = -100.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spectrum(SoundExtractor):
-    """The level of each of 71 bands from 100 Hz to 192 kHz, for each 10 ms, in half decibels."""
+    """The level of each of 71 bands from 100 Hz to 192 kHz, for each 10 ms, in half decibels.
+
+    Bands that start below `lowest_hz` are left out.
+    """
+
+    lowest_hz: Annotated[int, Interval(ge=_BIN_HZ, le=100_000)] = _BIN_HZ
+
+    @property
+    def _first(self) -> int:
+        return int(np.searchsorted(_EDGES * _BIN_HZ, self.lowest_hz))
 
     @property
     def chunking(self) -> Chunking:
@@ -26,17 +38,17 @@ class Spectrum(SoundExtractor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(_EDGES) - 1,)
+        return (len(_EDGES) - 1 - self._first,)
 
     def columns(self) -> list[str]:
-        return [f"{edge * _BIN_HZ}hz" for edge in _EDGES[:-1]]
+        return [f"{edge * _BIN_HZ}hz" for edge in _EDGES[self._first : -1]]
 
     def start(self, graphs: Graphs) -> SoundFunction:
         def extract(samples: Floats, rate_hz: int, rows: int) -> Array:
             frame = rate_hz // _BIN_HZ
             # Two frames per row, half a frame apart, so that no click falls between windows.
             power = np.square(magnitudes(sliding_window_view(samples, frame)[:: frame // 2]))
-            bands = (power[::2] + power[1::2]) @ _bands(frame)
+            bands = (power[::2] + power[1::2]) @ _bands(frame)[:, self._first :]
             decibels = 10 * np.log10(bands + 10 ** (_FLOOR_DB / 10))
             return np.asarray((2 * (decibels - _FLOOR_DB)).round().clip(0, 255), np.uint8)
 
@@ -47,4 +59,5 @@ class Spectrum(SoundExtractor):
 def _bands(frame: int) -> Floats:
     """Sums bins into bands, scaled so that a full-scale sine is near 0 dB."""
     bins = np.arange(frame // 2 + 1)[:, None]
-    return np.asarray(((bins >= _EDGES[:-1]) & (bins < _EDGES[1:])) * (8 / frame**2), np.float32)
+    apart = np.abs(np.searchsorted(_EDGES, bins, "right") - np.arange(1, len(_EDGES)))
+    return np.asarray(((apart == 0) + _OVERLAP * (apart == 1)) * (bins > 0) * (8 / frame**2), np.float32)

@@ -43,6 +43,9 @@ class Extractor(ABC):
     Something better gets a new kind, or an option.
     """
 
+    has_cells: ClassVar[bool] = False
+    """Whether classifiers see a row as (down, across, features)."""
+
     @property
     @abstractmethod
     def hop_s(self) -> float: ...
@@ -53,7 +56,7 @@ class Extractor(ABC):
         """Of one row."""
 
     def columns(self) -> list[str]:
-        """Names along a row's last axis."""
+        """Names along the last axis of a row, or of what `expander` makes of it."""
         return [str(number) for number in range(self.shape[-1])]
 
     def narrowed(self, columns: Collection[str]) -> "Extractor":
@@ -65,7 +68,7 @@ class Extractor(ABC):
         return {}
 
     def expander(self, graphs: Graphs) -> Callable[[Array], Array] | None:
-        """Where rows are a compact code, the function from some rows to the features that classifiers see."""
+        """Where rows are a compact code, the function from a row to the features that classifiers see."""
         return None
 
 

@@ -8,8 +8,8 @@ CODE, FEATURES = 160, 960
 
 
 def mobilenet_graphs() -> Graphs:
-    """The `trunk` gives a code for each cell of a picture, and the `expansion` turns a code into features."""
-    return {part: stored_graph(f"mobilenet-{part}-1", _made, part) for part in ("trunk", "expansion")}
+    """The `trunk` gives a code for each 32 pixels of a picture, and the `expansion` turns that into features."""
+    return {part: stored_graph(f"mobilenet-{part}-2", _made, part) for part in ("trunk", "expansion")}
 
 
 def _made(part: str) -> bytes:

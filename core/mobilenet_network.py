@@ -11,7 +11,8 @@ from avspot.core.weights import IMAGENET_DEVIATION, IMAGENET_MEAN
 ops = keras.ops
 _MEAN, _DEVIATION = np.array([IMAGENET_MEAN, IMAGENET_DEVIATION], np.float32)
 _GREY = 115.0
-_STAGES = ((1, 1), (2, 2), (3, 2), (4, 2), (2, 1), (3, 2))  # blocks, stride of the first
+_STAGES = ((1, 1), (2, 2), (3, 2), (4, 2), (2, 1), (2, 2))  # blocks, stride of the first
+_LAST_BLOCK = "blocks.5.2"  # it belongs to the expansion
 _FIRST_HARD_SWISH_STAGE = 3
 _CODED_DEVIATIONS = 9.0
 _LEVELS_PER_UNIT = 32.0
@@ -39,22 +40,25 @@ def _convolution(weights: dict[str, Array], values: Any, name: str, norm: str | 
     return loaded(layer, values, kernel.transpose((2, 3, 0, 1) if depthwise else (2, 3, 1, 0)), bias)
 
 
-def _block(weights: dict[str, Array], values: Any, name: str, stride: int, activation: Any) -> Any:
+def _block(weights: dict[str, Array], values: Any, name: str, stride: int, activation: Any) -> tuple[Any, Any]:
+    """Its output, and what its spatial filters found."""
+
     def step(inner: Any, part: str, norm: str | None = None, stride: int = 1) -> Any:
         return _convolution(weights, inner, f"{name}.{part}", norm and f"{name}.{norm}", stride)
 
     if f"{name}.conv_pwl.weight" not in weights:
-        return values + step(activation(step(values, "conv_dw", "bn1")), "conv_pw", "bn2")
-    inner = activation(step(activation(step(values, "conv_pw", "bn1")), "conv_dw", "bn2", stride))
+        found = activation(step(values, "conv_dw", "bn1"))
+        return values + step(found, "conv_pw", "bn2"), found
+    inner = found = activation(step(activation(step(values, "conv_pw", "bn1")), "conv_dw", "bn2", stride))
     if f"{name}.se.conv_reduce.weight" in weights:
         squeezed = ops.relu(step(keras.layers.GlobalAveragePooling2D(keepdims=True)(inner), "se.conv_reduce"))
         inner = inner * native("HardSigmoid", step(squeezed, "se.conv_expand"))
     inner = step(inner, "conv_pwl", "bn3")
-    return values + inner if stride == 1 and inner.shape[-1] == values.shape[-1] else inner
+    return (values + inner if stride == 1 and inner.shape[-1] == values.shape[-1] else inner), found
 
 
 def trunk(weights: dict[str, Array]) -> Any:
-    """From RGB bytes (1, height, width, 3) to the last block's 160 channels, in 8 bits, for each cell of 32 pixels."""
+    """From RGB bytes (1, height, width, 3) to the last block's input: 160 channels, in 8 bits, per 32 pixels."""
     image = keras.Input((None, None, 3), batch_size=1, dtype="uint8")
     # The rest of the input's normalisation goes into the first convolution, where it costs nothing.
     stem = weights["conv_stem.weight"] / (255 * _DEVIATION[:, None, None])
@@ -64,19 +68,23 @@ def trunk(weights: dict[str, Array]) -> Any:
     for stage, (blocks, stride) in enumerate(_STAGES):
         activation = _hard_swish if stage >= _FIRST_HARD_SWISH_STAGE else ops.relu
         for block in range(blocks):
-            state = _block(weights, state, f"blocks.{stage}.{block}", 1 if block else stride, activation)
+            state, _ = _block(weights, state, f"blocks.{stage}.{block}", 1 if block else stride, activation)
     centre, step = _code(weights)
     return keras.Model(image, ops.cast(ops.clip(ops.round((state - centre) * (1 / step)), -127, 127), "int8"))
 
 
 def expansion(weights: dict[str, Array]) -> Any:
-    """From the trunk's cells (count, 160) to the square roots of the last feature map (count, 960), as bytes."""
+    """From the trunk's code (1, height, width, 160) to bytes (1, height - 1, width - 1, 1920).
+
+    They are the square roots of the last feature map and of the last block's spatial filters, which know parts of
+    things. Each is a mean over two by two places, so that it matters less where a thing falls on the grid.
+    """
     centre, step = _code(weights)
-    kernel, bias = _folded(weights, "blocks.6.0.conv", "blocks.6.0.bn1")
-    kernel, cells, layer = kernel[:, :, 0, 0].T, keras.Input(centre.shape, dtype="int8"), keras.layers.Dense(len(bias))
-    state = ops.sqrt(ops.relu(_hard_swish(layer(ops.cast(cells, "float32")))))
-    layer.set_weights([kernel * step[:, None], bias + centre @ kernel])
-    return keras.Model(cells, ops.cast(ops.minimum(state * _LEVELS_PER_UNIT + 0.5, 255.0), "uint8"))
+    code = keras.Input((None, None, len(centre)), batch_size=1, dtype="int8")
+    state, parts = _block(weights, ops.cast(code, "float32") * step + centre, _LAST_BLOCK, 1, _hard_swish)
+    whole = _hard_swish(_convolution(weights, state, "blocks.6.0.conv", "blocks.6.0.bn1"))
+    means = keras.layers.AveragePooling2D(2, 1)(ops.sqrt(ops.relu(ops.concatenate([whole, parts], axis=-1))))
+    return keras.Model(code, ops.cast(ops.minimum(means * _LEVELS_PER_UNIT + 0.5, 255.0), "uint8"))
 
 
 def _code(weights: dict[str, Array]) -> tuple[Array, Array]:

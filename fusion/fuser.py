@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from avspot.core.arrays import Floats
+from avspot.core.arrays import Floats, Mask
 from avspot.core.scores import Modality
 from avspot.fusion.odds import log_odds, probability
 from avspot.fusion.rules.rule import Rule
+from avspot.fusion.shots import smoothed_by_shot
 from avspot.fusion.smoothing.smoothing import Smoothing
 
 
@@ -41,13 +42,16 @@ class Fuser:
     prior: float
     reach: int
     blends: tuple[Blend, ...] = ()
+    by_shot: bool = False
+    """Whether smoothing stops at cuts."""
 
-    def smoothed(self, raw: Floats, smoothing: Smoothing) -> Floats:
-        """Both of shape (rows, branches), with NaN where unscored."""
+    def smoothed(self, raw: Floats, smoothing: Smoothing, shot_starts: Mask) -> Floats:
+        """Of shape (rows, branches) like `raw`, with NaN where unscored."""
         calibrated = raw * np.array(self.slopes, np.float32) + np.array(self.offsets, np.float32)
         if not self.reach:
             return calibrated
-        return np.where(np.isnan(raw), np.float32("nan"), smoothing.smooth(calibrated, self.reach, self.prior))
+        smoothed = smoothed_by_shot(smoothing, calibrated, self.reach, self.prior, shot_starts & self.by_shot)
+        return np.where(np.isnan(raw), np.float32("nan"), smoothed)
 
     def probabilities(self, smoothed: Floats, rule: Rule) -> dict[Modality, Floats]:
         """From each stream alone, and under `both` the fused one.

@@ -11,9 +11,10 @@ from avspot.core.arrays import Array, Floats, Ints, Mask
 from avspot.core.options import Count, Positive
 from avspot.core.track import Track
 
-Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "contour", "stack"]
+Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "rises", "stack"]
 _WIDE = 256
-_BANDS = {"top": (0, 3 / 7), "middle": (2 / 7, 5 / 7), "bottom": (4 / 7, 1)}  # cells are in reading order
+_BANDS = ("top", "middle", "bottom")
+_EDGE_WEIGHT = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +22,10 @@ class Window:
     """A window of `seconds` is centred on each `hop_s`, and its rows are pooled.
 
     Without `seconds`, it is `stretch` times the label's usual event, and at most `longest_s`; 0 is a single row.
-    `steps` gives the means of that many equal parts, `contour` the same less their mean, `stack` the rows themselves.
-    `columns` keeps the features whose names start so, and `cells` first pools a picture's cells.
+    `steps` gives the means of that many equal parts, `rises` how far each is above the whole window's mean, and `stack`
+    the rows themselves.
+    `columns` keeps the features whose names start so, and `cells` first pools a picture's cells: all of
+    them, or a third of its height, where the centre counts most because that is where a camera is pointed.
     """
 
     pool: Annotated[tuple[Pool, ...], MinLen(1)] = ("mean",)
@@ -51,7 +54,7 @@ class Window:
         parts = [
             part
             for pool in self.pool
-            for part in ([f"{pool}{n}" for n in range(self.steps)] if pool in ("steps", "contour") else [pool])
+            for part in ([f"{pool}{n}" for n in range(self.steps)] if pool in ("steps", "rises") else [pool])
         ]
         return columns if parts == ["stack"] else [f"{name}.{part}" for part in parts for name in columns]
 
@@ -87,7 +90,7 @@ def pooled(
     if columns is not None:
         values = values.take(columns, -1)
     if window.cells:
-        values = np.concatenate([_over(pool, values) for pool in window.cells], -1)
+        values = np.concatenate([_over_cells(pool, values) for pool in window.cells], -1)
     if window.pool == ("stack",):
         return np.asarray(values[places[:, np.arange(count) * width // count] if count else places])
     if width == 1 and window.pool == ("mean",):
@@ -113,11 +116,11 @@ def pooled(
                     ).clip(0)
                 )
             )
-        elif pool in ("steps", "contour"):
-            level = mean(sums) if pool == "contour" else 0
-            parts += [mean(sums, edges[n], edges[n + 1]) - level for n in range(window.steps)]
+        elif pool in ("steps", "rises"):
+            steps = [mean(sums, edges[n], edges[n + 1]) for n in range(window.steps)]
+            parts += steps if pool == "steps" else list((steps - mean(sums)).clip(0))
         else:
-            parts.append(_over(pool, values[places]))
+            parts.append(getattr(np, pool)(values[places], 1))
     return np.concatenate(parts, -1, dtype=np.float32)
 
 
@@ -141,11 +144,16 @@ def _running(values: Array) -> Floats:
     return sums
 
 
-def _over(pool: str, values: Array) -> Floats:
-    """Pools the second axis."""
+def _over_cells(pool: str, values: Array) -> Floats:
+    """From (rows, down, across, features) to (rows, features)."""
+    rows, down, across, features = values.shape
+    if pool == "max":
+        return np.asarray(values.reshape(rows, -1, features).max(1), np.float32)
+    weights = np.ones(across, np.float32)
     if pool in _BANDS:
-        values = values[:, round(_BANDS[pool][0] * values.shape[1]) : round(_BANDS[pool][1] * values.shape[1])]
-    if pool == "mean" or pool in _BANDS:
-        quick = values.dtype == np.uint8 and values.shape[1] <= 256  # whole numbers add up several times faster
-        return np.asarray(values.sum(1, np.uint16 if quick else np.float32) / np.float32(values.shape[1]))
-    return np.asarray(getattr(np, pool)(values, 1), np.float32)
+        third = _BANDS.index(pool)
+        values = values[:, third * down // 3 : -(-(third + 1) * down // 3)]
+        weights = np.hanning(across + 2)[1:-1].astype(np.float32) + _EDGE_WEIGHT
+    quick = values.dtype == np.uint8  # whole numbers add up several times faster
+    columns = values.sum(1, np.uint16 if quick else np.float32).astype(np.float32)
+    return np.asarray(weights / (weights.sum() * values.shape[1]) @ columns)

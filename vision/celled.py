@@ -1,26 +1,26 @@
 """What encoders that describe each cell of a frame share."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
+import numpy as np
 from annotated_types import Interval, MultipleOf
 
-from avspot.core.arrays import Array, Image
+from avspot.core.arrays import Array
 from avspot.core.blocks import FrameSpec
-from avspot.core.extractor import Graphs, PictureExtractor, PictureFunction
-from avspot.core.network import Network
+from avspot.core.extractor import PictureExtractor
 from avspot.core.options import Positive
 
-CELL_PX = 32
-Side = Annotated[int, Interval(ge=CELL_PX, le=1024), MultipleOf(CELL_PX)]
+STEP_PX = 32
+Side = Annotated[int, Interval(ge=2 * STEP_PX, le=1024), MultipleOf(STEP_PX)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Celled(PictureExtractor):
-    """Its graph `trunk` gives `channels` values for each cell of 32 pixels."""
+    """Cells are 64 pixels wide and overlap by half. Each has `features` of the `whole`, and as many of its `part`s."""
 
-    channels: ClassVar[int]
+    has_cells: ClassVar[bool] = True
+    features: ClassVar[int]
 
     hop_s: Positive = 0.4
     long_px: Side = 288
@@ -31,13 +31,16 @@ class Celled(PictureExtractor):
         return FrameSpec(self.hop_s, self.long_px, self.short_px)
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return (self.long_px // CELL_PX) * (self.short_px // CELL_PX), self.channels
+    def grid(self) -> tuple[int, int]:
+        """Cells down and across."""
+        return self.short_px // STEP_PX - 1, self.long_px // STEP_PX - 1
 
-    def start(self, graphs: Graphs) -> PictureFunction:
-        trunk = Network(graphs["trunk"])
+    def columns(self) -> list[str]:
+        return [f"{kind}.{unit}" for kind in ("whole", "part") for unit in range(self.features)]
 
-        def extract(frames: Sequence[Image]) -> Array:
-            return trunk(frames[-1][None]).reshape(self.shape)
-
-        return extract
+    def on_grid(self, cells: Array) -> Array:
+        """An upright picture gets the same grid as a wide one, from its nearest cells."""
+        if cells.shape[:2] == self.grid:
+            return cells
+        nearest = (np.linspace(0, own - 1, count).round() for own, count in zip(cells.shape, self.grid, strict=False))
+        return np.asarray(cells[np.ix_(*(places.astype(int) for places in nearest))])

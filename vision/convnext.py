@@ -3,25 +3,25 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from avspot.core.extractor import Graphs
-from avspot.core.weights import Weights, stored_graph
+from avspot.core.convnext import FEATURES, convnext_graphs
+from avspot.core.extractor import Graphs, PictureFunction
+from avspot.core.network import Network
 from avspot.vision.celled import Celled
-
-WEIGHTS = Weights("timm/convnext_tiny.fb_in22k", "342f2588bb2ea79d793d0712c9be16ec6ae0149a")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConvNext(Celled):
-    """ConvNeXt-tiny, trained on 22,000 classes: 768 features for each cell of 32 pixels."""
+    """ConvNeXt-tiny, trained on 22,000 classes: 768 `whole` and 768 `part` features for each cell."""
 
-    channels: ClassVar[int] = 768
+    features: ClassVar[int] = FEATURES
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return *self.grid, 2 * FEATURES
 
     def graphs(self) -> Graphs:
-        def made() -> bytes:
-            weights = WEIGHTS.load()
-            from avspot.core.keras_export import to_onnx
-            from avspot.vision.convnext_network import trunk
+        return convnext_graphs()
 
-            return to_onnx(trunk(weights))
-
-        return {"trunk": stored_graph("convnext-tiny-1", made)}
+    def start(self, graphs: Graphs) -> PictureFunction:
+        trunk = Network(graphs["trunk"])
+        return lambda frames: self.on_grid(trunk(frames[-1][None])[0])

@@ -12,6 +12,7 @@ PICTURE_EXTRACTORS: Table[PictureExtractor] = Table(
         "vgg16": "vgg16.Vgg16",
         "vgg16-maps": "vgg16.Vgg16Maps",
         "colours": "classical.Colours",
+        "cuts": "cuts.Cuts",
         "haralick": "classical.Haralick",
         "flow": "classical.Flow",
         "own-picture": "own.OwnPicture",

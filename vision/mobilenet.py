@@ -1,25 +1,48 @@
 """The default picture features."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from avspot.core.arrays import Array
-from avspot.core.extractor import Graphs
-from avspot.core.mobilenet import CODE, mobilenet_graphs
+import numpy as np
+
+from avspot.core.arrays import Array, Image
+from avspot.core.extractor import Graphs, PictureFunction
+from avspot.core.mobilenet import CODE, FEATURES, mobilenet_graphs
 from avspot.core.network import Network
-from avspot.vision.celled import Celled
+from avspot.vision.celled import STEP_PX, Celled
 
 
 @dataclass(frozen=True, kw_only=True)
 class MobileNet(Celled):
-    """MobileNetV3-large: 960 features for each cell of 32 pixels, cached as the 160 that they are made from."""
+    """MobileNetV3-large: 960 `whole` and 960 `part` features for each cell.
 
-    channels: ClassVar[int] = CODE
+    A cached row is the code that they are made from, with one more channel that is 1 for an upright picture.
+    """
+
+    features: ClassVar[int] = FEATURES
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.short_px // STEP_PX, self.long_px // STEP_PX, CODE + 1
 
     def graphs(self) -> Graphs:
         return mobilenet_graphs()
 
+    def start(self, graphs: Graphs) -> PictureFunction:
+        trunk = Network(graphs["trunk"])
+
+        def extract(frames: Sequence[Image]) -> Array:
+            code: Array = trunk(frames[-1][None])[0]
+            return np.insert(code, CODE, len(code) != self.short_px // STEP_PX, -1).reshape(self.shape)
+
+        return extract
+
     def expander(self, graphs: Graphs) -> Callable[[Array], Array]:
         expansion = Network(graphs["expansion"])
-        return lambda rows: expansion(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:-1], -1)
+
+        def expand(row: Array) -> Array:
+            down = row.shape[1 if row[0, 0, CODE] else 0]
+            return self.on_grid(expansion(np.ascontiguousarray(row[..., :CODE]).reshape(1, down, -1, CODE))[0])
+
+        return expand

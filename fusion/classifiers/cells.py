@@ -14,15 +14,16 @@ from avspot.fusion.classifiers.graph import graph_of
 from avspot.fusion.odds import probability
 
 _GRAPH = """
-cells ({kind}[N, C, D] windows) => (float[N, L] scores, float[N, C, L] places) {{
+cells ({kind}[N, H, W, D] windows) => (float[N, L] scores, float[N, H, W, L] places) {{
     features = Cast<to = 1>(windows)
     weighted = MatMul(features, weights)
     places = Add(weighted, offsets)
-    best, where = TopK<axis = 1>(places, top)
+    listed = Reshape(places, listing)
+    best, where = TopK<axis = 1>(listed, top)
     scores = ReduceMean<axes = [1], keepdims = 0>(best)
 }}
 """
-_ROUNDS = 6
+_ROUNDS = 4
 _BATCH = 16  # frames whose cells fit the processor's cache as floats
 
 
@@ -34,14 +35,15 @@ class Cells(Classifier):
     thread_safe: ClassVar[bool] = True
     takes_bytes: ClassVar[bool] = True
 
-    top: Count = 3
-    penalty: Positive = 0.15
+    top: Count = 2
+    penalty: Positive = 0.1
     standardise: bool = False
 
     def fit(self, examples: Examples) -> bytes:
         values, known, truth = examples.values, examples.truth >= 0, examples.truth == 1
-        if values.ndim != 3:
-            raise AvspotError(f"the cells classifier needs windows of shape (cells, features), not {values.shape[1:]}")
+        if values.ndim != 4:
+            raise AvspotError(f"the cells classifier needs windows of (down, across, features), not {values.shape[1:]}")
+        values = values.reshape(len(values), -1, values.shape[-1])
         top, frames = min(self.top, values.shape[1]), np.arange(len(values))[:, None]
         some = values[:: len(values) // 64 + 1].reshape(-1, values.shape[2]).astype(np.float32)
         centre, unit = np.zeros_like(some[0]), np.full_like(some[0], np.sqrt(np.square(some).mean()) or 1)
@@ -61,11 +63,12 @@ class Cells(Classifier):
                 targets = np.append(y[k], np.zeros(len(earlier[label]), bool))
                 rounds[-1].append(self._logistic(np.r_[picks[k], earlier[label]], targets, rounds[-2][label]))
                 earlier[label] = picks[k & ~y]
-        fitted = np.array(rounds[-4:], np.float32).mean(0).T
+        fitted = np.array(rounds[-3:], np.float32).mean(0).T
         return graph_of(
             _GRAPH.format(kind="float" if values.dtype == np.float32 else values.dtype.name),
             weights=fitted[:-1] / unit[:, None],
             offsets=fitted[-1] - centre / unit @ fitted[:-1],
+            listing=np.array([0, -1, truth.shape[1]], np.int64),
             top=np.array([top], np.int64),
         )
 

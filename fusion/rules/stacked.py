@@ -6,7 +6,7 @@ from avspot.core.arrays import Floats
 from avspot.fusion.odds import Evidence, fit_logistic
 from avspot.fusion.rules.rule import Rule
 
-_STIFFNESS = 4.0  # with few events, stay near equal weights
+_STIFFNESS = 16.0  # with few events, stay near equal weights
 _LEAST_SHARE = 0.05
 
 

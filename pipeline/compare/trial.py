@@ -23,7 +23,7 @@ from avspot.pipeline.recipes.recipe import Recipe
 from avspot.pipeline.report.results import Entry, Standing
 from avspot.pipeline.score.scorer import Scorer
 from avspot.pipeline.train.fit import fit
-from avspot.pipeline.train.plan import lengths_of, plan_heads
+from avspot.pipeline.train.plan import extractors_of, lengths_of, plan_heads
 
 _TIMED_S = 30.0
 
@@ -44,7 +44,7 @@ class Trial:
         self._modality: Modality = modality
         self._false_alarms_per_hour = false_alarms_per_hour
         self.plans = plan_heads(dataset, recipe, modality, {n: lengths_of(dataset, n) for n in dataset.labels})
-        self.extractors = tuple(dict.fromkeys(one for plan in self.plans for one in plan.view.extractors))
+        self.extractors = extractors_of(self.plans, recipe)
         features = [list(map(zlib.crc32, cache.graphs(one).values())) for one in self.extractors]
         self._key = digest(version("avspot"), recipe.text, features, modality, false_alarms_per_hour)
 

@@ -110,6 +110,7 @@ def _packed(detector: Detector) -> tuple[bytes, dict[str, bytes]]:
         "fusers": {label: asdict(fuser) for label, fuser in detector.fusers.items()},
         "fusion": _described(RULES, detector.fusion),
         "smoothing": _described(SMOOTHINGS, detector.smoothing),
+        "cuts": detector.cuts and extractors.index(detector.cuts),
     }
     return json.dumps(manifest, indent=1, allow_nan=False).encode(), graphs
 
@@ -138,6 +139,7 @@ def _unpacked(stored: Json, archive: zipfile.ZipFile, fingerprint: str) -> Detec
         fusers={label: Fuser(**f | {"blends": tuple(Blend(**b) for b in f["blends"])}) for label, f in fusers.items()},
         fusion=_part(RULES, stored["fusion"]),
         smoothing=_part(SMOOTHINGS, stored["smoothing"]),
+        cuts=None if (cuts := stored.get("cuts")) is None else extractors[cuts],
         fingerprint=fingerprint,
     )
 

@@ -89,6 +89,8 @@ class Detector:
     fusers: Mapping[str, Fuser] = field(repr=False)
     fusion: Rule = field(repr=False)
     smoothing: Smoothing = field(repr=False)
+    cuts: Extractor | None = field(default=None, repr=False)
+    """The one among `graphs` that says where shots change, if any fuser asks."""
     fingerprint: str = ""
     """Follows the content, and is the same after saving and loading."""
 

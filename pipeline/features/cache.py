@@ -3,9 +3,11 @@
 import dataclasses
 import hashlib
 import logging
+import math
 import mmap
 import os
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -30,6 +32,8 @@ from avspot.pipeline.recipes.recipe import stream_of
 log = logging.getLogger(__name__)
 
 _DEFAULT_CAP_GB = "20"
+_ABANDONED_S = 3600.0
+_TRIM_EVERY_S = 10.0  # it lists the whole folder
 _OWN_FILES = "[0-9a-f]*-" + "[0-9a-f]" * 16 + ".npy", ".partial-*.npy"  # the latter are left by a killed job
 
 
@@ -49,6 +53,8 @@ class FeatureCache:
         self._keys: dict[Extractor, str] = {}
         self._extractions: dict[tuple[Extractor, ...], Extraction] = {}
         self._lock = threading.RLock()
+        self._needed: set[Path] = set()
+        self._trimmed_at = -math.inf
 
     def graphs(self, extractor: Extractor) -> Graphs:
         with self._lock:
@@ -66,7 +72,6 @@ class FeatureCache:
         distinct = list({recording.fingerprint: recording for recording in recordings}.values())
         if not (work := [recording for recording in distinct if self.missing(recording, extractors)]):
             return
-        self._make_room({self._path(r, one) for r in distinct for one in extractors if has_stream(r, one)})
         threads = -(-cores() // len(work))
         with progress("Extracting features", sum(recording.duration_s for recording in work)) as advance:
             in_threads(lambda recording: self._extract(recording, extractors, advance, threads), work)
@@ -95,7 +100,8 @@ class FeatureCache:
             for _, graph in sorted(self.graphs(extractor).items()):
                 digest.update(graph)
             self._keys[extractor] = digest.hexdigest()[:16]
-        return self.folder / f"{recording.fingerprint}-{self._keys[extractor]}.npy"
+        self._needed.add(path := self.folder / f"{recording.fingerprint}-{self._keys[extractor]}.npy")
+        return path
 
     def _open(self, recording: Recording, extractor: Extractor) -> Track:
         if not has_stream(recording, extractor):
@@ -114,6 +120,9 @@ class FeatureCache:
         if not (missing := self.missing(recording, extractors)):
             return
         with self._lock:
+            if time.monotonic() > self._trimmed_at + _TRIM_EVERY_S:
+                self._make_room()
+                self._trimmed_at = time.monotonic()
             if missing not in self._extractions:
                 self._extractions[missing] = Extraction({extractor: self.graphs(extractor) for extractor in missing})
         extraction = self._extractions[missing]
@@ -130,7 +139,7 @@ class FeatureCache:
                 "%s is damaged, and is used as far as it can be read: %s", recording.path, "; ".join(reader.problems)
             )
 
-    def _make_room(self, needed: set[Path]) -> None:
+    def _make_room(self) -> None:
         """Trim to the cap, sparing what the job at hand needs."""
         try:
             room = float(os.environ.get("AVSPOT_CACHE_GB", _DEFAULT_CAP_GB)) * 1e9
@@ -139,7 +148,9 @@ class FeatureCache:
         found = []
         for path in (path for pattern in _OWN_FILES for path in self.folder.glob(pattern)):
             with suppress(OSError):  # another job may be trimming too
-                found.append((path in needed, (status := path.stat()).st_mtime, status.st_size, path))
+                status = path.stat()
+                being_written = path.name.startswith(".") and time.time() - status.st_mtime < _ABANDONED_S
+                found.append((being_written or path in self._needed, status.st_mtime, status.st_size, path))
         for is_needed, _, size, path in sorted(found, reverse=True):
             room -= size
             if room < 0 and not is_needed:

@@ -17,6 +17,7 @@ from avspot.fusion.smoothing.table import SMOOTHINGS
 from avspot.fusion.windows import Window
 from avspot.pipeline.recipes.catalogue import built_in
 from avspot.pipeline.recipes.recipe import EXTRACTORS, Branch, Recipe
+from avspot.vision.extractors import PICTURE_EXTRACTORS
 
 Options = dict[str, Any]
 T = TypeVar("T")
@@ -39,6 +40,7 @@ class _RecipeTable:
     description: str = ""
     fusion: Options | str = "stacked"
     smoothing: Options | str = "mean"
+    cuts: Options | str | None = None
 
 
 def load_recipe(recipe: Recipe | StrPath) -> Recipe:
@@ -55,9 +57,12 @@ def load_recipe(recipe: Recipe | StrPath) -> Recipe:
         if len({branch.name for branch in branches}) < max(len(branches), 1):
             raise AvspotError("a recipe needs at least one [[branch]], and each needs a name of its own")
         fusion, smoothing = _part(RULES, table.fusion, path.parent), _part(SMOOTHINGS, table.smoothing, path.parent)
+        cuts = None if table.cuts is None else _part(PICTURE_EXTRACTORS, table.cuts, path.parent)
+        if cuts and cuts.shape != (1,):
+            raise AvspotError("cuts needs an extractor that gives one value for each frame, such as cuts")
     except (AvspotError, tomllib.TOMLDecodeError, UnicodeError) as error:
         raise AvspotError(f"{path}: {error}") from error
-    return Recipe(path.stem, table.description, branches, fusion, smoothing, text)
+    return Recipe(path.stem, table.description, branches, fusion, smoothing, cuts, text)
 
 
 def _branch(options: Options, folder: Path) -> Branch:
@@ -66,7 +71,7 @@ def _branch(options: Options, folder: Path) -> Branch:
         if not (extractors := tuple(_part(EXTRACTORS, entry, folder) for entry in table.extractors)):
             raise AvspotError("it names no extractors")
         window, classifier = _checked(Window, table.window, "window"), _part(CLASSIFIERS, table.classifier, folder)
-        if window.cells and any(len(extractor.shape) != 2 for extractor in extractors):
+        if window.cells and not all(extractor.has_cells for extractor in extractors):
             raise AvspotError("window: cells needs extractors that give cells, such as mobilenet")
         if len({extractor.shape[:-1] for extractor in extractors}) > 1 and not window.cells:
             raise AvspotError("its extractors give rows of different shapes; put them in branches of their own")

@@ -42,13 +42,14 @@ class Branch:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`text` is the TOML that it was read from."""
+    """`cuts` says where shots change, for smoothing to stop at. `text` is the TOML that it was read from."""
 
     name: str
     description: str
     branches: tuple[Branch, ...]
     fusion: Rule
     smoothing: Smoothing
+    cuts: Extractor | None
     text: str
 
     @property

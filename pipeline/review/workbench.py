@@ -22,7 +22,7 @@ from avspot.pipeline.review.notebook import Notebook
 from avspot.pipeline.review.queue import BATCH, Moment, review_queue, score_all, settled
 from avspot.pipeline.similar.search import search
 from avspot.pipeline.train.fit import fit
-from avspot.pipeline.train.plan import lengths_of, plan_heads
+from avspot.pipeline.train.plan import extractors_of, lengths_of, plan_heads
 
 _AMPLE_S = 1800.0  # with more labelled time than this, two folds calibrate well, in half the time
 
@@ -96,7 +96,7 @@ class Workbench:
         extractors = [one for one in self._recipe.extractors if self._modality in ("both", stream_of(one))]
         if usual := {label: lengths_of(dataset, label) for label in dataset.labels}:
             plans = plan_heads(dataset, self._recipe, self._modality, usual)
-            extractors = [one for plan in plans for one in plan.view.extractors]
+            extractors = extractors_of(plans, self._recipe)
         for number, recording in enumerate(self.notebook.recordings):
             with self._lock:
                 if stop and stop.is_set():

@@ -17,10 +17,10 @@ class Heads:
         self._heads, self._viewer = heads, viewer
         self._networks = [Network(head.graph) for head in heads]
 
-    def run(self, batches: Iterable[Features], start_s: float = 0.0) -> Iterator[tuple[list[Track], float | None]]:
-        """For each batch, the next raw scores (rows, labels) of each head, and the batch's `end_s`."""
-        for sights, end_s in self._viewer.sights([head.view for head in self._heads], batches, start_s):
-            yield [self._scored(number, sight) for number, sight in enumerate(sights)], end_s
+    def run(self, batches: Iterable[Features], start_s: float = 0.0) -> Iterator[tuple[list[Track], Features]]:
+        """For each batch, the next raw scores (rows, labels) of each head, and the batch itself."""
+        for sights, batch in self._viewer.sights([head.view for head in self._heads], batches, start_s):
+            yield [self._scored(number, sight) for number, sight in enumerate(sights)], batch
 
     def outputs(self, number: int, windows: Array) -> list[Array]:
         network = self._networks[number]

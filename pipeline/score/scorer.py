@@ -11,6 +11,7 @@ from avspot.core.scores import Scores, joined_scores
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
 from avspot.fusion.odds import probability
+from avspot.fusion.shots import shot_starts
 from avspot.fusion.sliding import Sliding
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.features.extraction import Extraction, Features, context_s, in_batches, spec_of
@@ -40,7 +41,8 @@ class Scorer:
         self.specs = self._extraction.specs
         self.extractors = tuple(detector.graphs)
         self.context_s = (self._reach + 1) * detector.hop_s + max(
-            head.view.hop_s + head.view.reach_s + max(map(context_s, head.view.extractors)) for head in detector.heads
+            context_s(detector.cuts) if detector.cuts else 0,
+            *(h.view.hop_s + h.view.reach_s + max(map(context_s, h.view.extractors)) for h in detector.heads),
         )
         """Scores this far inside a range of a recording equal those of the whole recording."""
 
@@ -62,33 +64,35 @@ class Scorer:
         for (number, column), slope, offset in zip(self._inputs[label], fuser.slopes, fuser.offsets, strict=True):
             view = self.detector.heads[number].view
             extractor = view.extractors[0]
-            if len(extractor.shape) != 2 or view.window.cells or not isinstance(spec := spec_of(extractor), FrameSpec):
+            if not extractor.has_cells or view.window.cells or not isinstance(spec := spec_of(extractor), FrameSpec):
                 continue
             size = (spec.long_px, spec.short_px)[:: -1 if image.shape[0] > image.shape[1] else 1]
             frame = Frame(spec, 0, np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))
             [([sight], _)] = self._viewer.sights([view], self._extraction.run([frame, Reached(spec.hop_s)]))
             _, *places = self._heads.outputs(number, sight.windows()[1])
             if places:
-                across = round((extractor.shape[0] * size[0] / size[1]) ** 0.5)
-                return probability(slope * places[0][0, :, column] + offset).reshape(-1, across)
+                return probability(slope * places[0][0, ..., column] + offset)
         return None
 
     def _scores(self, batches: Iterable[Features], start_s: float) -> Iterator[Scores]:
         hop_s = self.detector.hop_s
         sliding = Sliding(hop_s, self._reach * hop_s, start_s)
-        for raw, end_s in self._heads.run(batches, start_s):
-            tracks, grid = sliding.push(raw, end_s)
+        cuts = [self.detector.cuts] if self.detector.cuts else []
+        for raw, batch in self._heads.run(batches, start_s):
+            tracks, grid = sliding.push([*raw, *map(batch.tracks.__getitem__, cuts)], end_s := batch.end_s)
             if grid.count or end_s is not None:
                 yield self._fused(tracks, grid, end_s)
 
     def _fused(self, tracks: Sequence[Track], grid: TimeGrid, end_s: float | None) -> Scores:
         detector = self.detector
         around = grid.between(grid.first - self._reach, grid.stop + (self._reach if end_s is None else 0))
-        raw, rows = [with_gaps(track, around) for track in tracks], slice(self._reach, self._reach + grid.count)
-        columns = []
+        raw = [with_gaps(track, around) for track in tracks[: len(detector.heads)]]
+        starts = shot_starts(tracks[-1], around) if detector.cuts else np.zeros(around.count, bool)
+        rows, columns = slice(self._reach, self._reach + grid.count), []
         for label, inputs in self._inputs.items():
             fuser = detector.fusers[label]
-            smoothed = fuser.smoothed(np.stack([raw[n][:, column] for n, column in inputs], 1), detector.smoothing)
+            own = np.stack([raw[n][:, column] for n, column in inputs], 1)
+            smoothed = fuser.smoothed(own, detector.smoothing, starts)
             columns.append(fuser.probabilities(smoothed[rows], detector.fusion))
         fused, picture, sound = (np.stack([own[key] for own in columns], 1) for key in ("both", "picture", "sound"))
         return Scores(grid, detector.labels, fused, picture, sound)

@@ -53,8 +53,8 @@ class Viewer:
 
     def sights(
         self, views: Sequence[View], batches: Iterable[Features], start_s: float = 0.0
-    ) -> Iterator[tuple[list[Sight], float | None]]:
-        """For each batch, a sight per view, and the batch's `end_s`."""
+    ) -> Iterator[tuple[list[Sight], Features]]:
+        """For each batch, a sight per view, and the batch itself."""
         sliding = [Sliding(view.hop_s, view.reach_s, start_s) for view in views]
         extractors = {extractor for view in views for extractor in view.extractors}
         for batch in batches:
@@ -64,17 +64,14 @@ class Viewer:
                 Sight(view, *own.push(inputs, batch.end_s))
                 for view, own, inputs in zip(views, sliding, blocks, strict=True)
             ]
-            yield sights, batch.end_s
+            yield sights, batch
 
     def columns(self, view: View) -> list[str]:
         """Names along the last axis of the view's windows."""
         names = []
         for extractor in view.extractors:
-            own = extractor.columns()
-            if expand := self._expanders.get(extractor):
-                own = list(map(str, range(expand(np.zeros((1, *extractor.shape), np.int8)).shape[-1])))
             kind = EXTRACTORS.name_of(extractor)
-            names += view.window.names([f"{kind}.{name}" for name in view.window.kept(own)])
+            names += view.window.names([f"{kind}.{name}" for name in view.window.kept(extractor.columns())])
         return names
 
 
@@ -86,12 +83,9 @@ def _picked(extractor: Extractor, window: Window) -> Ints | None:
 def _expanded(expand: Callable[[Array], Array], track: Track) -> Array:
     """A row that repeats the one before it is expanded once."""
     if not track.valid.any():
-        blank = expand(np.zeros((1, *track.values.shape[1:]), track.values.dtype))
-        return np.zeros((track.grid.count, *blank.shape[1:]), blank.dtype)
+        blank = expand(np.zeros(track.values.shape[1:], track.values.dtype))
+        return np.zeros((track.grid.count, *blank.shape), blank.dtype)
     flat = track.values.reshape(track.grid.count, -1)
     fresh = np.append(True, (flat[1:] != flat[:-1]).any(1))
-    rows = track.values[fresh]
-    expanded = np.concatenate(
-        [expand(rows[first : first + 4]) for first in range(0, len(rows), 4)]
-    )  # within the CPU's cache
-    return expanded if fresh.all() else expanded[np.cumsum(fresh) - 1]
+    expanded = [expand(row) for row in track.values[fresh]]
+    return np.stack([expanded[number] for number in np.cumsum(fresh) - 1])

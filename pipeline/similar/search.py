@@ -50,7 +50,7 @@ def search(
     alone = Dataset((Labelled(source, Annotation((Span(example, "example"),)), ""),), ("example",))
     lengths = lengths_of(alone, "example")
     plans = plan_heads(alone, load_recipe("default"), modality, {"example": lengths})
-    views = [plan.view for plan in plans if plan.view.window.cells or len(plan.view.extractors[0].shape) == 1]
+    views = [plan.view for plan in plans if plan.view.window.cells or not plan.view.extractors[0].has_cells]
     views = [view for view in views if view.window.pool != ("deviation",)]  # all still pictures would match
     extractors = [extractor for view in views for extractor in view.extractors]
     cache.prepare([source, *recordings], extractors)

@@ -47,6 +47,7 @@ class Calibration:
 
     raw: Floats
     modalities: Sequence[Modality]
+    shot_starts: Mask
     grid: TimeGrid
     lengths: Lengths
     recipe: Recipe
@@ -67,10 +68,13 @@ class Calibration:
         reaches = sorted(
             {self.grid.rows_in(span_s / 2) for span_s in self.recipe.smoothing.spans_s(self.lengths.usual_s)}
         )
+        fusers = [replace(plain, reach=reach) for reach in reaches]
+        seen = [stream != "sound" for stream in self.modalities] & next(iter(members.values()))
+        if self.shot_starts.any() and seen.any():
+            fusers += [replace(fuser, by_shot=True) for fuser in fusers[-2:] if fuser.reach]
         tried = []
-        for reach in reaches:
-            fuser = replace(plain, reach=reach)
-            smoothed = fuser.smoothed(self.raw, self.recipe.smoothing)
+        for fuser in fusers:
+            smoothed = self.smoothed(fuser)
             widest = next(filter(None, (self._blend(*member, smoothed, known) for member in members.items())), None)
             tried.append((_average_precision(widest[1]) if widest else 0, fuser, smoothed))
         _, fuser, smoothed = max(tried, key=lambda attempt: attempt[0])
@@ -88,6 +92,9 @@ class Calibration:
         least = max(_LEAST_GAIN, _LEAST_SHARE_OF_GAIN * max(gains.values()))
         weak = frozenset(modality for modality, gain in gains.items() if gain < least)
         return Calibrated(replace(fuser, blends=tuple(blends)), decisions[blends[0].modality], weak)
+
+    def smoothed(self, fuser: Fuser) -> Floats:
+        return fuser.smoothed(self.raw, self.recipe.smoothing, self.shot_starts)
 
     def _gain(self, values: Floats, decision: Decision, known: Known) -> float:
         """How much of the way from always saying yes to an F1 of 1 the decision surely gets; 0 if it is of no use."""

@@ -34,7 +34,7 @@ def measure(label: str, calibration: Calibration, reel: Reel) -> Measured:
     for train, test in reel.sides:
         if not (fitted := calibration.fit(train[label])):
             continue
-        smoothed, tested = fitted.fuser.smoothed(calibration.raw, recipe.smoothing), test[label].rows >= 0
+        smoothed, tested = calibration.smoothed(fitted.fuser), test[label].rows >= 0
         deciding = fitted.trusted.probabilities(smoothed, recipe.fusion)["both"]
         alone = fitted.fuser.probabilities(smoothed, recipe.fusion)
         fused[tested] = deciding[tested]

@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from avspot.core.arrays import Mask
 from avspot.core.errors import AvspotError, NotApplicableError
+from avspot.core.extractor import Extractor
 from avspot.core.scores import Modality
+from avspot.fusion.shots import shot_starts
 from avspot.pipeline.detector.file import fingerprinted
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.features.cache import FeatureCache
@@ -18,7 +21,7 @@ from avspot.pipeline.train.calibration import Calibrated, Calibration
 from avspot.pipeline.train.figures import clip_accuracy, measure
 from avspot.pipeline.train.heads import HeadTrainer, Raw
 from avspot.pipeline.train.notes import notes
-from avspot.pipeline.train.plan import lengths_of, plan_heads
+from avspot.pipeline.train.plan import extractors_of, lengths_of, plan_heads
 from avspot.pipeline.train.reel import Reel
 from avspot.pipeline.train.thresholds import LONGEST_GAP_S
 from avspot.pipeline.train.weak import pinned_down
@@ -47,7 +50,8 @@ def fit(
     reel = Reel(dataset, folds, min(plan.view.hop_s for plan in plans), gap_s)
     reel.require_negatives()
 
-    cache.prepare((item.recording for item in dataset.items), [one for plan in plans for one in plan.view.extractors])
+    cache.prepare((item.recording for item in dataset.items), extractors := extractors_of(plans, recipe))
+    starts = _shot_starts(reel, cache, recipe.cuts if recipe.cuts in extractors else None)
     trainer = HeadTrainer(plans, reel, cache)
     raw = trainer.held_out()
     reel, lengths = pinned_down(reel, lengths, plans, raw)
@@ -56,12 +60,14 @@ def fit(
         numbers = inputs_of(label, plans)
         own = np.stack([scores[n][:, plans[n].labels.index(label)] for n in numbers], 1)
         streams = [plans[n].view.modality for n in numbers]
-        return Calibration(own, streams, reel.grid, lengths[label], recipe, false_alarms_per_hour)
+        return Calibration(own, streams, starts, reel.grid, lengths[label], recipe, false_alarms_per_hour)
 
     measured = {label: measure(label, calibration(label, raw), reel) for label in labels}
     fitted = _calibrated(calibration, raw, trainer, reel)
     fusers = {label: fitted[label].trusted for label in labels}
     heads = trainer.final(used_plans(plans, fusers))
+    cuts = [recipe.cuts] if recipe.cuts and any(fuser.by_shot for fuser in fusers.values()) else []
+    used = [*(one for head in heads.values() for one in head.view.extractors), *cuts]
 
     closed = dataset.clips and all(item.annotation.labels for item in dataset.items)
     detector = Detector(
@@ -75,13 +81,22 @@ def fit(
         accuracy=clip_accuracy(reel, measured) if closed else None,
         trained_on=tuple(sorted({item.recording.fingerprint for item in dataset.items})),
         recipe_text=recipe.text,
-        graphs={one: cache.graphs(one) for head in heads.values() for one in head.view.extractors},
+        graphs={one: cache.graphs(one) for one in used},
         heads=tuple(heads.values()),
         fusers={label: wired(fuser, label, plans, heads) for label, fuser in fusers.items()},
         fusion=recipe.fusion,
         smoothing=recipe.smoothing,
+        cuts=next(iter(cuts), None),
     )
     return fingerprinted(detector)
+
+
+def _shot_starts(reel: Reel, cache: FeatureCache, cuts: Extractor | None) -> Mask:
+    starts = np.zeros(reel.grid.count, bool)
+    if cuts:
+        for number, item in enumerate(reel.dataset.items):
+            starts[reel.rows_of(number)] = shot_starts(cache.features(item.recording, [cuts])[cuts], reel.grids[number])
+    return starts
 
 
 def _calibrated(

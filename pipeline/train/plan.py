@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -86,7 +86,7 @@ def plan_heads(dataset: Dataset, recipe: Recipe, modality: Modality, lengths: Ma
             alike = tuple(label for label in spans_s if spans_s[label] <= _ALIKE * min(spans_s.values()))
             seconds = round(float(np.median([spans_s.pop(label) for label in alike])), 3)
             if window.seconds is None:
-                seconds = max(seconds, finest_s * (window.steps if "contour" in window.pool else 1))
+                seconds = max(seconds, finest_s * (window.steps if "rises" in window.pool else 1))
             # Powers of two keep every head's rows in step with the finest.
             hop_s = finest_s * 2 ** max(
                 0, math.floor(math.log2(max(seconds, finest_s) / _HOPS_PER_WINDOW / finest_s) + 0.25)
@@ -103,6 +103,12 @@ def plan_heads(dataset: Dataset, recipe: Recipe, modality: Modality, lengths: Ma
         needed = streams if modality == "both" else modality
         raise NotApplicableError(f"the recipe {recipe.name} needs {needed}, and these recordings have none")
     return _narrowed(plans)
+
+
+def extractors_of(plans: Sequence[Plan], recipe: Recipe) -> list[Extractor]:
+    """All that training needs. Cuts are looked for only where the picture is decoded anyway."""
+    own = list(dict.fromkeys(extractor for plan in plans for extractor in plan.view.extractors))
+    return [*own, recipe.cuts] if recipe.cuts and "picture" in map(stream_of, own) else own
 
 
 def _narrowed(plans: list[Plan]) -> list[Plan]:

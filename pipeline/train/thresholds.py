@@ -58,14 +58,18 @@ def decide(
 
 
 def _best_for_time(ranking: Ranking) -> float:
-    """The middle of the thresholds that come near the best F1."""
+    """Half the best F1, which is where true probabilities give it, and steadier than where these happened to.
+
+    Since they are not quite true, it is kept among the thresholds that did come near that F1.
+    """
     scored = np.isfinite(ranking.thresholds)
     f1 = (2 * ranking.hits / (ranking.hits + ranking.false + ranking.hits.max(initial=0)))[scored]
     if not len(f1):
         return 0.5
-    levels, good = log_odds(ranking.thresholds[scored]), np.flatnonzero(f1 >= 0.96 * f1.max())
+    levels, good = ranking.thresholds[scored], np.flatnonzero(f1 >= 0.96 * f1.max())
     # Any threshold above the next lower score gives the same result.
-    return float(probability((levels[good[0]] + levels[min(good[-1] + 1, len(levels) - 1)]) / 2))
+    lowest = (levels[good[-1]] + levels[min(good[-1] + 1, len(levels) - 1)]) / 2
+    return float(np.clip(f1.max() / 2, lowest, levels[good[0]]))
 
 
 def _for_rate(values: Floats, known: Known, grid: TimeGrid, decision: Decision, per_hour: float) -> float:

@@ -1,6 +1,8 @@
 import csv
 import logging
+import threading
 import time
+from contextlib import closing
 
 import huggingface_hub
 import numpy as np
@@ -12,7 +14,7 @@ from avspot.core.errors import AvspotError
 from avspot.core.files import replacing
 from avspot.core.network import Network
 from avspot.core.table import write_csv
-from avspot.core.threads import check_wanted, in_threads
+from avspot.core.threads import Crew, check_wanted, in_threads
 from avspot.fusion.classifiers.graph import graph_of
 from tests.support import run
 
@@ -23,6 +25,15 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         partial.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]
+
+
+def test_a_caller_that_waits_takes_up_the_jobs_that_its_crew_has_not_reached():
+    both = threading.Barrier(2, timeout=30)
+    with closing(Crew(2)) as crew:
+        first, second, failing = crew.submit(both.wait), crew.submit(both.wait), crew.submit(int, "x")
+        assert {first(), second()} == {0, 1}
+        with pytest.raises(ValueError, match="invalid literal"):
+            failing()
 
 
 def test_formulas_stay_text(tmp_path):

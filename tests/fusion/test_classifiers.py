@@ -13,7 +13,7 @@ from avspot.fusion.classifiers.estimators import best_by_group
 from avspot.fusion.classifiers.selection import relief_weights
 from avspot.fusion.classifiers.table import CLASSIFIERS
 
-SHAPES = {"cells": (6, 8), "cnn2d": (6, 8), "gru": (6, 8), "finetune": (2, 2, 512)}
+SHAPES = {"cells": (2, 3, 8), "cnn2d": (6, 8), "gru": (6, 8), "finetune": (2, 2, 512)}
 QUICK = {
     "forest": {"trees": 10},
     "boosting": {"trees": 10},

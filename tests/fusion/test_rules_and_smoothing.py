@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from hmmlearn.hmm import GaussianHMM
 
+from avspot.core.time import TimeGrid
+from avspot.core.track import Track
 from avspot.fusion.odds import log_odds, probability
 from avspot.fusion.rules.table import RULES
+from avspot.fusion.shots import shot_starts, smoothed_by_shot
 from avspot.fusion.smoothing.table import SMOOTHINGS
 
 
@@ -40,6 +43,20 @@ def test_smoothing_contract(kind):
     padded = smooth(np.pad(values, [(5, 5), (0, 0)], constant_values=np.nan), 3, -2.0)[5:-5]
     np.testing.assert_allclose(np.where(scored, padded, 0), whole, atol=1e-4)
     assert smooth(values[:0], 3, -2.0).shape == (0, 2)
+
+
+@pytest.mark.parametrize("kind", SMOOTHINGS.entries)
+def test_no_smoothing_crosses_a_cut(kind):
+    values, smoothing = np.random.default_rng(0).normal(0, 3, (30, 2)).astype(np.float32), SMOOTHINGS[kind]()
+    apart = [smoothing.smooth(shot, 4, -2.0) for shot in np.split(values, [7, 9])]
+    together = smoothed_by_shot(smoothing, values, 4, -2.0, np.isin(np.arange(30), [7, 9]))
+    np.testing.assert_allclose(together, np.concatenate(apart), atol=1e-4)
+
+
+def test_a_shot_starts_halfway_between_the_two_frames():
+    change = Track(TimeGrid(0.4, 4), np.array([[0], [0.2], [0.9], [0.9]]), np.array([True, True, True, False]))
+    grid = TimeGrid(0.1).between(5, 16)
+    assert grid.starts[shot_starts(change, grid)] == pytest.approx([0.8])
 
 
 def test_median_drops_a_spike_and_keeps_an_edge():

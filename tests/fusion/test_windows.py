@@ -25,7 +25,7 @@ def seen(centre_s, track=TRACK, **options):
         ("max", [16]),
         ("median", [6]),
         ("steps", [3, 12]),
-        ("contour", [-4.5, 4.5]),
+        ("rises", [0, 4.5]),
         ("stack", [2, 4, 8, 16]),
     ],
 )
@@ -49,5 +49,12 @@ def test_a_row_needs_a_valid_feature_within_its_hop():
 
 
 def test_cells_are_pooled_by_height():
-    track = Track(TimeGrid(1.0, 1), np.arange(7.0).reshape(1, 7, 1), np.ones(1, bool))
-    assert seen(0.5, track, seconds=0, cells=("top", "middle", "bottom", "max")) == [1, 3, 5, 6]
+    track = Track(TimeGrid(1.0, 1), np.arange(18, dtype=np.uint8).reshape(1, 6, 3, 1), np.ones(1, bool))
+    pools = "top", "middle", "bottom", "max", "mean"
+    assert seen(0.5, track, seconds=0, cells=pools) == pytest.approx([2.5, 8.5, 14.5, 17, 8.5])
+
+
+def test_the_centre_of_a_band_counts_most():
+    tracks = (Track(TimeGrid(1.0, 1), lit.reshape(1, 1, 5, 1), np.ones(1, bool)) for lit in np.eye(5)[::2])
+    [edge], [centre], [other_edge] = (seen(0.5, track, seconds=0, cells=("middle",)) for track in tracks)
+    assert 0 < edge == other_edge < centre / 2

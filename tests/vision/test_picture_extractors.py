@@ -40,8 +40,19 @@ def test_contract(kind, tmp_path):
         assert np.isfinite(row).all()
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, black)
-    assert len(set(extractor.columns())) == extractor.shape[-1]
+    expand = extractor.expander(extractor.graphs()) or np.asarray
+    assert expand(first).shape == expand(upright).shape
+    assert len(set(extractor.columns())) == expand(first).shape[-1]
     assert PICTURE_EXTRACTORS.summary(kind)
+
+
+def test_cuts_are_told_from_movement_and_from_light():
+    palace, flower = (cv2.resize(load_sample_image(name), (320, 224)) for name in ("china.jpg", "flower.jpg"))
+    before = palace[:, :288]
+    same, panned, dimmed, cut = (
+        row_of("cuts", before, after)[0] for after in (before, palace[:, 32:], before // 2, flower[:, :288])
+    )
+    assert same == 0 and max(panned, dimmed) < 0.3 and cut > 0.6
 
 
 def test_colours_count_pixels():

@@ -39,12 +39,13 @@ def test_a_file_cut_short_is_made_again(cache, tmp_path):
     np.testing.assert_array_equal(cache.features(recording, [Spectrum()])[Spectrum()].values, before)
 
 
-def test_the_cap_drops_old_features_and_no_other_files(cache, tmp_path, monkeypatch):
+@pytest.mark.parametrize("extract", [lambda job, r, e: job.prepare([r], e), FeatureCache.features])
+def test_the_cap_drops_old_features_and_no_other_files(cache, tmp_path, monkeypatch, extract):
     old, new = tone(tmp_path / "a.wav"), tone(tmp_path / "b.wav", 2000)
     cache.prepare([old], [Spectrum()])
     (own := cache.folder / "notes.npy").write_text("mine")
     monkeypatch.setenv("AVSPOT_CACHE_GB", "0")
-    cache.prepare([new], [Spectrum()])
+    extract(FeatureCache(), new, [Spectrum()])
     assert cache.missing(old, [Spectrum()]) and not cache.missing(new, [Spectrum()]) and own.exists()
 
 

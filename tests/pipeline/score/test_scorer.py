@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from avspot.core.blocks import Frame, Reached, Samples
 from avspot.core.scores import joined_scores
 from avspot.fusion.events import find_events
-from avspot.pipeline.detector.file import load_detector
+from avspot.pipeline.detector.file import load_detector, save_detector
 from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.media.probe import probe
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.score.scorer import Scorer
+from avspot.vision.cuts import Cuts
 from tests.media import beep, flash, write_media
 from tests.shows import spans_of
 
@@ -51,6 +54,27 @@ def test_a_late_start_gives_the_same_scores_after_its_context(scorer, unseen, wh
     late = scored(scorer, unseen, start_s=1.3).between(first, whole.grid.stop)
     assert late.grid.count > 20
     np.testing.assert_allclose(late.fused, whole.fused[first:], atol=0.01)
+
+
+def test_smoothing_by_shot_keeps_edges_however_the_work_is_done(scorer, tmp_path):
+    random = np.random.default_rng(0)
+    shots = [
+        random.integers(*levels, (4, 6, 3), np.uint8).repeat(16, 0).repeat(16, 1) for levels in ((0, 60), (200, 256))
+    ]
+    path = write_media(tmp_path / "shots.mp4", 20, picture=lambda time_s: shots[8 <= time_s < 12], fps=5)
+    plain = replace(scorer.detector, fusers={k: replace(f, reach=25) for k, f in scorer.detector.fusers.items()})
+    fusers = {label: replace(fuser, by_shot=True) for label, fuser in plain.fusers.items()}
+    save_detector(
+        replace(plain, fusers=fusers, graphs={**plain.graphs, Cuts(): {}}, cuts=Cuts()), tmp_path / "d.avspot"
+    )
+    by_shot = Scorer(load_detector(tmp_path / "d.avspot"))
+
+    def spread(scores):
+        return np.ptp(scores.to_frame().query("8 <= start < 11.99")["flash"])
+
+    whole = scored(by_shot, path)
+    assert spread(whole) < 0.02 and spread(scored(Scorer(plain), path)) > 0.2
+    np.testing.assert_allclose(scored(by_shot, path, live=True).fused, whole.fused, atol=2e-3)
 
 
 def test_live_scores_lag_by_a_bounded_time(scorer):
@@ -100,5 +124,6 @@ def test_the_heat_map_follows_the_picture(scorer):
     image = flash(0, size=(384, 256))
     image[:, 256:] = 255
     heat = scorer.heat_map(image, "flash")
-    assert heat.shape == (7, 9) and heat[:, -2:].mean() > heat[:, :4].mean()
-    assert scorer.heat_map(image.transpose(1, 0, 2), "flash").shape == (9, 7)
+    assert heat.shape == (6, 8) and heat[:, -2:].mean() > heat[:, :4].mean()
+    upright = scorer.heat_map(image.transpose(1, 0, 2), "flash")
+    assert upright.shape == (6, 8) and upright[-2:].mean() > upright[:3].mean()

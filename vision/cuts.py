@@ -1,0 +1,68 @@
+"""Finds where one shot ends and the next begins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from avspot.core.arrays import Array, Floats, Image
+from avspot.core.blocks import FrameSpec
+from avspot.core.extractor import Graphs, PictureExtractor, PictureFunction
+from avspot.core.options import Positive
+from avspot.vision.celled import Side
+
+_STEP_PX, _PATCH = 4, 4
+_LEVELS = 8  # of each colour channel
+_FLAT = 50.0  # a picture with less contrast than this has no layout to lose
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cuts(PictureExtractor):
+    """How far both layout and colours are from those of the frame before: 0 if the same, and 0.5 or more at a cut.
+
+    Movement changes the layout alone, and a change of light the colours alone.
+    """
+
+    history: ClassVar[int] = 1
+
+    hop_s: Positive = 0.4
+    long_px: Side = 288
+    short_px: Side = 224
+
+    @property
+    def frames(self) -> FrameSpec:
+        return FrameSpec(self.hop_s, self.long_px, self.short_px)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (1,)
+
+    def columns(self) -> list[str]:
+        return ["change"]
+
+    def start(self, graphs: Graphs) -> PictureFunction:
+        def extract(frames: Sequence[Image]) -> Array:
+            before, now = (frame[::_STEP_PX, ::_STEP_PX].astype(np.int16) for frame in frames)
+            moved = np.square(_layout(now) - _layout(before)).sum() / 2
+            recoloured = np.abs(_colours(now) - _colours(before)).sum() / 2
+            return np.array([np.sqrt(moved * recoloured)], np.float16)
+
+        return extract
+
+
+def _layout(pixels: Array) -> Floats:
+    """A thumbnail with no mean and a length of about 1."""
+    lines = pixels.reshape(-1, _PATCH, *pixels.shape[1:]).sum(1, np.int16)
+    patches = (np.full(_PATCH, _PATCH**-2, np.float32) @ lines.reshape(-1, _PATCH, 3)).T
+    patches = patches - patches.mean(1, keepdims=True)
+    return np.asarray(patches / (np.linalg.norm(patches) + _FLAT))
+
+
+def _colours(pixels: Array) -> Floats:
+    """Each colour's share of the picture, for each quarter apart."""
+    red, green, blue = (pixels // (256 // _LEVELS)).transpose(2, 0, 1)
+    codes = (red * _LEVELS + green) * _LEVELS + blue
+    codes[len(codes) // 2 :] += _LEVELS**3
+    codes[:, codes.shape[1] // 2 :] += 2 * _LEVELS**3
+    return np.asarray(np.bincount(codes.ravel(), minlength=4 * _LEVELS**3) / codes.size)
