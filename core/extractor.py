@@ -77,6 +77,11 @@ class PictureExtractor(Extractor):
     """How many earlier frames a row depends on."""
 
     @property
+    def still_rows(self) -> int:
+        """While the picture stands still, one row in this many is worked out and the others repeat it."""
+        return 1
+
+    @property
     @abstractmethod
     def frames(self) -> FrameSpec: ...
 

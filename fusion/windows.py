@@ -11,7 +11,7 @@ from avspot.core.arrays import Array, Floats, Ints, Mask
 from avspot.core.options import Count, Positive
 from avspot.core.track import Track
 
-Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "rises", "stack"]
+Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "rises", "new", "stack"]
 _WIDE = 256
 _BANDS = ("top", "middle", "bottom")
 _EDGE_WEIGHT = 0.1
@@ -22,10 +22,10 @@ class Window:
     """A window of `seconds` is centred on each `hop_s`, and its rows are pooled.
 
     Without `seconds`, it is `stretch` times the label's usual event, and at most `longest_s`; 0 is a single row.
-    `steps` gives the means of that many equal parts, `rises` how far each is above the whole window's mean, and `stack`
-    the rows themselves.
-    `columns` keeps the features whose names start so, and `cells` first pools a picture's cells: all of
-    them, or a third of its height, where the centre counts most because that is where a camera is pointed.
+    `steps` gives the means of that many equal parts, and `rises` how far each is above the whole window's mean.
+    `new` gives the central row less the window's minimum, which removes what stands still; `stack` all the rows.
+    `columns` keeps the features whose names start so. `cells` first pools a picture's cells: all of them, or a third
+    of its height, where the centre counts most because that is where a camera is pointed.
     """
 
     pool: Annotated[tuple[Pool, ...], MinLen(1)] = ("mean",)
@@ -38,8 +38,8 @@ class Window:
     cells: tuple[Literal["mean", "max", "top", "middle", "bottom"], ...] = ()
 
     def __post_init__(self) -> None:
-        if "stack" in self.pool and len(self.pool) > 1:
-            raise ValueError("stack cannot be combined with another pool")
+        if (alone := {"new", "stack"} & set(self.pool)) and len(self.pool) > 1:
+            raise ValueError(f"{min(alone)} cannot be combined with another pool")
 
     def picked(self, columns: list[str]) -> list[int]:
         """The numbers of the columns that it keeps."""
@@ -93,6 +93,11 @@ def pooled(
         values = np.concatenate([_over_cells(pool, values) for pool in window.cells], -1)
     if window.pool == ("stack",):
         return np.asarray(values[places[:, np.arange(count) * width // count] if count else places])
+    if window.pool == ("new",):
+        centres = np.searchsorted(used, anchor.clip(rows[:, 0], rows[:, -1]))
+        return np.stack(
+            [values[at] - values[own[0] : own[-1] + 1].min(0) for at, own in zip(centres, places, strict=True)]
+        )
     if width == 1 and window.pool == ("mean",):
         return np.asarray(values[places[:, 0]])
 

@@ -17,7 +17,10 @@ Side = Annotated[int, Interval(ge=2 * STEP_PX, le=1024), MultipleOf(STEP_PX)]
 
 @dataclass(frozen=True, kw_only=True)
 class Celled(PictureExtractor):
-    """Cells are 64 pixels wide and overlap by half. Each has `features` of the `whole`, and as many of its `part`s."""
+    """Cells are 64 pixels wide and overlap by half. Each has `features` of the `whole`, and as many of its `part`s.
+
+    A picture that stands still is looked at only once each `still_s`.
+    """
 
     has_cells: ClassVar[bool] = True
     features: ClassVar[int]
@@ -25,10 +28,15 @@ class Celled(PictureExtractor):
     hop_s: Positive = 0.4
     long_px: Side = 288
     short_px: Side = 224
+    still_s: Annotated[float, Interval(ge=0, le=60)] = 4.0
 
     @property
     def frames(self) -> FrameSpec:
         return FrameSpec(self.hop_s, self.long_px, self.short_px)
+
+    @property
+    def still_rows(self) -> int:
+        return max(1, round(self.still_s / self.hop_s))
 
     @property
     def grid(self) -> tuple[int, int]:

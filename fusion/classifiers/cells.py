@@ -36,7 +36,7 @@ class Cells(Classifier):
     takes_bytes: ClassVar[bool] = True
 
     top: Count = 2
-    penalty: Positive = 0.1
+    penalty: Positive = 0.16
     standardise: bool = False
 
     def fit(self, examples: Examples) -> bytes:
@@ -46,9 +46,10 @@ class Cells(Classifier):
         values = values.reshape(len(values), -1, values.shape[-1])
         top, frames = min(self.top, values.shape[1]), np.arange(len(values))[:, None]
         some = values[:: len(values) // 64 + 1].reshape(-1, values.shape[2]).astype(np.float32)
-        centre, unit = np.zeros_like(some[0]), np.full_like(some[0], np.sqrt(np.square(some).mean()) or 1)
+        centre, unit = np.zeros_like(some[0]), np.full_like(some[0], _spread(values, examples))
         if self.standardise:
-            centre, unit = some.mean(0), np.maximum(some.std(0), np.median(some.std(0)) / 3 or 1)
+            deviation = np.maximum(some.std(0), np.median(some.std(0)) / 3 or 1)
+            centre, unit = some.mean(0), unit * deviation / deviation.mean()
         whole = (values.mean(1, dtype=np.float32) - centre) * (2 / unit)
         rounds = [[self._logistic(whole[k], y[k]) for k, y in zip(known.T, truth.T, strict=True)]]
         # Each round picks the cells that now score best and learns from those. The last round's picks from negative
@@ -86,6 +87,17 @@ class Cells(Classifier):
         start = np.zeros(values.shape[1] + 1) if start is None else start
         fitted = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 20})
         return np.asarray(fitted.x, np.float32)
+
+
+def _spread(values: Array, examples: Examples) -> float:
+    """How much a cell varies within a recording, which is what a label must stand out from.
+
+    It is tiny for a still camera, where the penalty would otherwise drown a small subject.
+    """
+    groups = [np.flatnonzero(examples.groups == group) for group in np.unique(examples.groups)]
+    mixed = [rows for rows in groups if (examples.truth[rows] != examples.truth[rows[0]]).any()]
+    samples = (values[rows[:: len(rows) // 32 + 1]] for rows in mixed[:8] or [np.arange(len(values))])
+    return float(np.mean([sample.var(0, dtype=np.float32).mean() for sample in samples])) ** 0.5 or 1.0
 
 
 def _scored(values: Array, weights: Floats) -> Floats:

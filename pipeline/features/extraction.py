@@ -34,7 +34,7 @@ def spec_of(extractor: Extractor) -> Spec:
 def context_s(extractor: Extractor) -> float:
     """How far from a row the sound or frames that it depends on can be."""
     if isinstance(extractor, PictureExtractor):
-        return (extractor.history + 1) * extractor.hop_s
+        return (extractor.history + extractor.still_rows) * extractor.hop_s
     assert isinstance(extractor, SoundExtractor)
     cut = extractor.chunking
     return cut.chunk_rows * cut.hop_s + max(cut.before_s, cut.after_s)

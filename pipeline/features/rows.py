@@ -10,6 +10,7 @@ from avspot.core.blocks import WIDE_BAND_HZ, Frame, Samples, SoundSpec
 from avspot.core.extractor import PictureExtractor, PictureFunction, SoundExtractor, SoundFunction
 from avspot.core.time import TimeGrid
 from avspot.core.track import Track
+from avspot.vision.still import is_still
 
 Later = Callable[[], Array]
 Submit = Callable[..., Later]
@@ -40,7 +41,7 @@ def _track(grid: TimeGrid, parts: list[tuple[int, Array]], valid: Mask, blank: C
 
 
 class PictureRows:
-    """A frame that stays on screen is worked out once."""
+    """A frame that stays on screen is worked out once, and a still picture at fixed rows of the recording's clock."""
 
     def __init__(
         self,
@@ -50,7 +51,7 @@ class PictureRows:
         submit: Submit,
         start_s: float,
     ) -> None:
-        self.spec, self._history = extractor.frames, extractor.history
+        self.spec, self._history, self._still_rows = extractor.frames, extractor.history, extractor.still_rows
         self._extract, self._blank, self._submit = extract, blank, submit
         self._done = TimeGrid.covering(extractor.hop_s, 0, start_s=start_s)
         self._rows: dict[int, Later] = {}
@@ -62,6 +63,8 @@ class PictureRows:
             images = [*self._last[1][1:], frame.image]
             if all(new is old for new, old in zip(images, self._last[1], strict=True)):
                 result = self._last[2]
+            elif frame.row % self._still_rows and is_still(self._last[1][-1], frame.image):
+                _, images, result = self._last  # later frames are held against the same one, so slow change adds up
         self._rows[frame.row] = result = result or self._submit(self._extract, images)
         self._last = frame.row, images, result
 

@@ -11,15 +11,15 @@ import av
 from avspot.core.blocks import Frame, FrameSpec
 from avspot.core.time import TimeGrid
 from avspot.pipeline.media.container import MAX_PIXELS
+from avspot.pipeline.media.deblocking import can_skip_loop_filter
 from avspot.pipeline.media.scale import Scaler, View
 from avspot.pipeline.media.timeline import Packet, Timeline
 
 _SLACK_S = 0.0006  # Matroska rounds times to milliseconds
 _CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decoding can jump to one without a reset
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
-_AMPLE_BITS_PER_PIXEL = 0.06
 _PLACEHOLDER_BYTES = 12  # MPEG-4 has empty frames, which may be marked as key frames
-_THREADS_PER_CORE, _MOST_THREADS = 4, 16  # a frame's thread mostly waits for the frames that it refers to
+_THREADS_PER_CORE, _MOST_THREADS = 8, 16  # a frame's thread mostly waits for the frames that it refers to
 _MOST_HELD_PACKETS = 100
 _MAX_DEFERRED_BYTES = 64 << 20
 
@@ -51,7 +51,8 @@ class Pictures:
         self._codec = codec = self._stream.codec_context
         codec.thread_count = min(_THREADS_PER_CORE * threads, _MOST_THREADS) if threads > 1 else threads
         codec.thread_type = "SLICE" if timeline.live else "AUTO"
-        codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"skip_loop_filter": "all"} if self._shrinks(specs) else {})
+        skips = not timeline.live and can_skip_loop_filter(self._stream, specs, self._clock.usual_s)
+        codec.options = {"max_pixels": str(MAX_PIXELS), "skip_loop_filter": "all" if skips else "default"}
 
         # AVI and bare streams stamp packets in decoding order; FFmpeg works out the true order for MPEG-1, 2 and 4.
         unstamped = timeline.container.format.name in ("avi", "h264", "hevc", "asf") and codec.has_b_frames
@@ -70,12 +71,6 @@ class Pictures:
         self._shown: av.VideoFrame | None = None
         self._shown_s = 0.0
         self._view: tuple[tuple[int, int], View] | None = None
-
-    def _shrinks(self, specs: Sequence[FrameSpec]) -> bool:
-        """Whether block edges vanish without the loop filter: they are faint, and frames are scaled far down."""
-        short, long = sorted((self._codec.width, self._codec.height))
-        faint = (self._timeline.container.bit_rate or 0) * self._clock.usual_s > _AMPLE_BITS_PER_PIXEL * short * long
-        return faint and all(long >= 2 * spec.long_px and short >= 2 * spec.short_px for spec in specs)
 
     def push(self, packet: Packet, time_s: float) -> Iterator[Frame]:
         """Packets are judged one behind, since the next one often says when a frame leaves the screen."""

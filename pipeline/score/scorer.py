@@ -64,7 +64,8 @@ class Scorer:
         for (number, column), slope, offset in zip(self._inputs[label], fuser.slopes, fuser.offsets, strict=True):
             view = self.detector.heads[number].view
             extractor = view.extractors[0]
-            if not extractor.has_cells or view.window.cells or not isinstance(spec := spec_of(extractor), FrameSpec):
+            plain = extractor.has_cells and not (view.window.cells or view.window.seconds)
+            if not plain or not isinstance(spec := spec_of(extractor), FrameSpec):
                 continue
             size = (spec.long_px, spec.short_px)[:: -1 if image.shape[0] > image.shape[1] else 1]
             frame = Frame(spec, 0, np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))

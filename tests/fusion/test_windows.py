@@ -26,6 +26,7 @@ def seen(centre_s, track=TRACK, **options):
         ("median", [6]),
         ("steps", [3, 12]),
         ("rises", [0, 4.5]),
+        ("new", [6]),
         ("stack", [2, 4, 8, 16]),
     ],
 )

@@ -73,7 +73,7 @@ def test_smoothing_by_shot_keeps_edges_however_the_work_is_done(scorer, tmp_path
         return np.ptp(scores.to_frame().query("8 <= start < 11.99")["flash"])
 
     whole = scored(by_shot, path)
-    assert spread(whole) < 0.02 and spread(scored(Scorer(plain), path)) > 0.2
+    assert spread(whole) < 0.005 and spread(scored(Scorer(plain), path)) > 0.05
     np.testing.assert_allclose(scored(by_shot, path, live=True).fused, whole.fused, atol=2e-3)
 
 

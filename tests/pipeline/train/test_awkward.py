@@ -1,6 +1,7 @@
 """A trained detector finds a flash and a beep at their true times in every awkward kind of file."""
 
 import pytest
+from sklearn.datasets import load_sample_image
 
 from avspot.core.scores import joined_scores
 from avspot.fusion.events import find_events
@@ -33,3 +34,24 @@ def test_flash_and_beep_are_found_within_one_hop(kind, scorer, tmp_path):
     for label, truth, hop_s in ("flash", made.flash, hops_s["picture"]), ("beep", made.beep, hops_s["sound"]):
         found = [(event.interval.start, event.interval.end) for event in events if event.label == label]
         assert found == ([pytest.approx(truth, abs=hop_s + 1e-6)] if truth else [])
+
+
+def test_a_small_visitor_is_found_on_a_camera_never_seen(tmp_path):
+    visits = [(2.0 + 5 * number, 3.2 + 5 * number) for number in range(5)]
+    photograph = load_sample_image("china.jpg")
+
+    def camera(path, number):
+        def picture(time_s):
+            image = photograph[60 * number :, 110 * number :][:224, :288].copy()
+            if any(start <= time_s < end for start, end in visits):
+                down, across = 30 + 6 * int(time_s), 20 + int(47 * time_s) % 240
+                image[down : down + 16, across : across + 16] = 150, 100, 60
+            return image
+
+        path.parent.mkdir(exist_ok=True)
+        write_labels(write_media(path, 26, picture=picture, fps=5), {"visitor": visits})
+        return path
+
+    detector = avspot.train([camera(tmp_path / "taught" / f"{number}.mp4", number) for number in range(3)])
+    found = avspot.scan(detector, camera(tmp_path / "new" / "3.mp4", 3), tmp_path / "scan").to_frame()
+    np.testing.assert_allclose(found[["start", "end"]], visits, atol=0.41)
