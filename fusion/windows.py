@@ -12,6 +12,7 @@ from avspot.core.options import Count, Positive
 from avspot.core.track import Track
 
 Pool = Literal["mean", "deviation", "min", "max", "median", "steps", "rises", "new", "stack"]
+_ALL = slice(None)
 _WIDE = 256
 _BANDS = ("top", "middle", "bottom")
 _EDGE_WEIGHT = 0.1
@@ -69,7 +70,7 @@ def anchors(track: Track, centres_s: Floats, hop_s: float) -> tuple[Ints, Mask]:
 
 
 def pooled(
-    track: Track, centres_s: Floats, anchor: Ints, window: Window, *, columns: Ints | None = None, count: int = 0
+    track: Track, centres_s: Floats, anchor: Ints, window: Window, *, columns: Ints | slice = _ALL, count: int = 0
 ) -> Array:
     """One result per centre. A window ends where the valid rows around its anchor do.
 
@@ -87,8 +88,7 @@ def pooled(
         track.values[used[0] : used[-1] + 1] if unbroken else track.values[used],
         places.reshape(rows.shape),
     )
-    if columns is not None:
-        values = values.take(columns, -1)
+    values = values[..., columns]
     if window.cells:
         values = np.concatenate([_over_cells(pool, values) for pool in window.cells], -1)
     if window.pool == ("stack",):
@@ -151,9 +151,9 @@ def _running(values: Array) -> Floats:
 
 def _over_cells(pool: str, values: Array) -> Floats:
     """From (rows, down, across, features) to (rows, features)."""
-    rows, down, across, features = values.shape
+    down, across = values.shape[1:3]
     if pool == "max":
-        return np.asarray(values.reshape(rows, -1, features).max(1), np.float32)
+        return np.asarray(values.max(1).max(1), np.float32)
     weights = np.ones(across, np.float32)
     if pool in _BANDS:
         third = _BANDS.index(pool)

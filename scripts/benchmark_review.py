@@ -13,9 +13,11 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from benchmarking import Inputs, ffmpeg
 
 from avspot.core.annotation import Annotation, Span
 from avspot.core.time import Interval
@@ -141,13 +143,13 @@ def accuracy(data: Path, work: Path, name: str, seeds: int) -> None:
 
 def retrain(data: Path, work: Path) -> None:
     """Times the page's Train button on an hour of 25 frames/s video with four labels: the tv set three times over."""
-    folder = work / "hour"
-    folder.mkdir(exist_ok=True)
-    for copy in range(3):
+    inputs = Inputs(data, folder := work / "hour")
+    for copy, change in enumerate(("null", "hflip", "crop=iw*0.9:ih*0.9")):  # equal frames would be less work
         for media in (data / "tv").glob("fold*/*.mp4"):
-            # An empty box at the end makes each copy a recording of its own, with its own cached features.
-            (folder / f"{media.stem}-{copy}.mp4").write_bytes(media.read_bytes() + b"\0\0\0\x08free" * (copy + 1))
-            shutil.copyfile(media.with_suffix(".txt"), folder / f"{media.stem}-{copy}.txt")
+            encode = partial(ffmpeg, "-i", media, "-vf", change, "-preset", "ultrafast", "-c:a", "copy")
+            shutil.copyfile(
+                media.with_suffix(".txt"), inputs.made(f"{media.stem}-{copy}.mp4", encode).with_suffix(".txt")
+            )
     workbench = Workbench(Notebook(folder, groups=r"^(\w+)-"), RECIPE)
     workbench.read_ahead(threading.Event())
     started = time.perf_counter()

@@ -31,7 +31,7 @@ _BATCH = 16  # frames whose cells fit the processor's cache as floats
 class Cells(Classifier):
     """One linear scorer for every cell of the picture; a frame scores the mean of its `top` cells."""
 
-    max_examples: ClassVar[int] = 2400
+    max_examples: ClassVar[int] = 2000
     thread_safe: ClassVar[bool] = True
     takes_bytes: ClassVar[bool] = True
 

@@ -11,6 +11,8 @@ from avspot.pipeline.detector.model import Head
 from avspot.pipeline.features.extraction import Features
 from avspot.pipeline.score.viewing import Sight, Viewer
 
+_VALUES_AT_ONCE = 200_000  # as floats, they fit the processor's cache
+
 
 class Heads:
     def __init__(self, heads: Sequence[Head], viewer: Viewer) -> None:
@@ -31,5 +33,6 @@ class Heads:
         valid = np.zeros(sight.grid.count, bool)
         rows, windows = sight.windows()
         if len(rows):
-            valid[rows], scores[rows] = True, self.outputs(number, windows)[0]
+            parts = np.array_split(windows, min(len(rows), windows.size // _VALUES_AT_ONCE + 1))
+            valid[rows], scores[rows] = True, np.concatenate([self.outputs(number, part)[0] for part in parts])
         return Track(sight.grid, scores, valid)

@@ -42,8 +42,11 @@ class Sight:
 
 
 class Viewer:
-    def __init__(self, graphs: Mapping[Extractor, Graphs]) -> None:
-        self._expanders = {one: expand for one, own in graphs.items() if (expand := one.expander(own))}
+    """For a caller that passes over the same features again, it keeps up to `kept_bytes` of expanded rows."""
+
+    def __init__(self, graphs: Mapping[Extractor, Graphs], kept_bytes: int = 0) -> None:
+        expanders = {one: expand for one, own in graphs.items() if (expand := one.expander(own))}
+        self._expanders = {one: _keeping(expand, kept_bytes // len(expanders)) for one, expand in expanders.items()}
 
     def expanded(self, extractor: Extractor, track: Track) -> Track:
         """Cached rows as the features that classifiers see."""
@@ -76,8 +79,25 @@ class Viewer:
 
 
 @cache
-def _picked(extractor: Extractor, window: Window) -> Ints | None:
-    return np.array(window.picked(extractor.columns())) if window.columns else None
+def _picked(extractor: Extractor, window: Window) -> Ints | slice:
+    if not window.columns:
+        return slice(None)
+    picked = np.array(window.picked(extractor.columns()))
+    return slice(picked[0], picked[-1] + 1) if (np.diff(picked) == 1).all() else picked  # a slice copies nothing
+
+
+def _keeping(expand: Callable[[Array], Array], room: int) -> Callable[[Array], Array]:
+    """The first results stay, since passes in order would push each out of a least-recently-used cache unused."""
+    kept: dict[int, Array] = {}
+
+    def recall(row: Array) -> Array:
+        if (result := kept.get(key := hash(row.tobytes()))) is None:
+            result = expand(row)
+            if len(kept) * result.nbytes < room:
+                kept[key] = result
+        return result
+
+    return recall if room else expand
 
 
 def _expanded(expand: Callable[[Array], Array], track: Track) -> Array:

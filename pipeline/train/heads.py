@@ -25,14 +25,16 @@ Fitted = dict[int, Head]
 """By the number of the plan."""
 
 _MOST_FITS_AT_ONCE = 2  # each holds a few hundred megabytes
+_KEPT_S, _KEPT_BYTES = 4000.0, 800_000_000  # more footage than this needs the memory for its scores
 _FLATTERY = 0.4  # new examples stand out from the negatives this much less than those that were learnt
 
 
 class HeadTrainer:
     def __init__(self, plans: Sequence[Plan], reel: Reel, cache: FeatureCache) -> None:
         self._plans, self._reel, self._cache = plans, reel, cache
-        self._viewer = Viewer({one: cache.graphs(one) for plan in plans for one in plan.view.extractors})
         self._total_s = sum(item.recording.duration_s for item in reel.dataset.items)
+        graphs = {one: cache.graphs(one) for plan in plans for one in plan.view.extractors}
+        self._viewer = Viewer(graphs, _KEPT_BYTES if self._total_s <= _KEPT_S else 0)
         self._samples: list[Sample] = []
         self._final: Fitted = {}
 

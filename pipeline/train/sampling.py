@@ -103,25 +103,30 @@ def gather(
     """One pass over the cached features gives the sample of every head."""
     views = [sampler.plan.view for sampler in samplers]
     extractors = {extractor for view in views for extractor in view.extractors}
-    parts: list[dict[int, tuple[Ints, Array]]] = [{} for _ in samplers]
+    places = [np.cumsum(wanted) - 1 for wanted in chosen]
+    taken = [np.zeros(len(wanted), bool) for wanted in chosen]
+    values: dict[int, Array] = {}
 
     def read(number: int) -> None:
         recording = reel.dataset.items[number].recording
         for sights, _ in viewer.sights(views, cache.batches(recording, extractors)):
-            for sampler, wanted, own, sight in zip(samplers, chosen, parts, sights, strict=True):
+            for head, (sampler, sight) in enumerate(zip(samplers, sights, strict=True)):
                 first, stop = sampler.firsts[number] + sight.grid.first, sampler.firsts[number + 1]
-                rows, windows = sight.windows(wanted[first:stop][: sight.grid.count])
+                rows, windows = sight.windows(chosen[head][first:stop][: sight.grid.count])
                 if len(rows):
                     compact = sampler.plan.branch.classifier.takes_bytes and windows.dtype == np.uint8
-                    own[first] = first + rows, windows if compact else windows.astype(np.float32, copy=False)
+                    blank = np.empty((places[head][-1] + 1, *windows.shape[1:]), np.uint8 if compact else np.float32)
+                    values.setdefault(head, blank)[places[head][first + rows]] = windows
+                    taken[head][first + rows] = True
         advance(recording.duration_s)
 
     in_threads(read, range(len(reel.dataset.items)))
     samples = []
-    for sampler, own in zip(samplers, parts, strict=True):
-        ordered = [own.pop(first) for first in sorted(own)] or [(np.zeros(0, int), np.zeros(0))]
-        taken, values = map(np.concatenate, zip(*ordered, strict=True))
-        samples.append(sampler.sample(taken, values, viewer.columns(sampler.plan.view)))
+    for head, sampler in enumerate(samplers):
+        filled = taken[head][chosen[head]]
+        own = values.pop(head, np.zeros(len(filled)))
+        columns = viewer.columns(sampler.plan.view)
+        samples.append(sampler.sample(np.flatnonzero(taken[head]), own if filled.all() else own[filled], columns))
     return samples
 
 

@@ -69,11 +69,12 @@ def test_smoothing_by_shot_keeps_edges_however_the_work_is_done(scorer, tmp_path
     )
     by_shot = Scorer(load_detector(tmp_path / "d.avspot"))
 
-    def spread(scores):
-        return np.ptp(scores.to_frame().query("8 <= start < 11.99")["flash"])
+    def step(scores):
+        before, after = scores.fused[scores.grid.rows_at(np.array([7.99, 8.01])), scores.labels.index("flash")]
+        return after - before
 
     whole = scored(by_shot, path)
-    assert spread(whole) < 0.005 and spread(scored(Scorer(plain), path)) > 0.05
+    assert step(whole) > 4 * abs(step(scored(Scorer(plain), path))) > 0
     np.testing.assert_allclose(scored(by_shot, path, live=True).fused, whole.fused, atol=2e-3)
 
 

@@ -1,8 +1,10 @@
 """A trained detector finds a flash and a beep at their true times in every awkward kind of file."""
 
+import numpy as np
 import pytest
 from sklearn.datasets import load_sample_image
 
+import avspot
 from avspot.core.scores import joined_scores
 from avspot.fusion.events import find_events
 from avspot.pipeline.detector.file import load_detector
@@ -10,6 +12,7 @@ from avspot.pipeline.media.probe import probe
 from avspot.pipeline.media.read import Reader
 from avspot.pipeline.score.scorer import Scorer
 from tests.media import AWKWARD, Awkward, beep, flash, write_media
+from tests.shows import write_labels
 
 
 @pytest.fixture(scope="module")
