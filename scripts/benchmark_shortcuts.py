@@ -1,4 +1,4 @@
-"""Measures what a scan's shortcuts change: skipped frames, the skipped loop filter, and repeating a still picture.
+"""Measures what a scan's shortcuts change: skipping frames and the loop filter, and repeating a still picture.
 
 python scripts/benchmark_shortcuts.py DATA
 

@@ -12,14 +12,15 @@ from avspot.core.blocks import Frame, FrameSpec
 from avspot.core.time import TimeGrid
 from avspot.pipeline.media.container import MAX_PIXELS
 from avspot.pipeline.media.deblocking import can_skip_loop_filter
+from avspot.pipeline.media.key_frames import is_fresh_start
 from avspot.pipeline.media.scale import Scaler, View
 from avspot.pipeline.media.timeline import Packet, Timeline
 
 _SLACK_S = 0.0006  # Matroska rounds times to milliseconds
-_CLEAN_KEY_FRAMES = ("mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9")  # decoding can jump to one without a reset
 _PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # two frames in one packet
 _PLACEHOLDER_BYTES = 12  # MPEG-4 has empty frames, which may be marked as key frames
 _THREADS_PER_CORE, _MOST_THREADS = 8, 16  # a frame's thread mostly waits for the frames that it refers to
+_LOOK_AHEAD = 8  # packets: two runs of three B-frames
 _MOST_HELD_PACKETS = 100
 _MAX_DEFERRED_BYTES = 64 << 20
 
@@ -59,10 +60,9 @@ class Pictures:
         self._unordered = unstamped and codec.name in ("h264", "hevc")
         in_fields = codec.name == "h264" and codec.field_order > 1
         self._selective = not (timeline.live or self._unordered or in_fields)
-        self._jumps = codec.codec.intra_only or codec.name in _CLEAN_KEY_FRAMES
 
-        self._ahead: tuple[Packet, float] | None = None
-        self._recent: deque[float] = deque(maxlen=6)
+        self._ahead: deque[tuple[Packet, float]] = deque()
+        self._recent: deque[float] = deque(maxlen=_LOOK_AHEAD + 6)
         self._deferred: list[tuple[Packet, float]] = []
         self._deferred_bytes = 0
         self._sent: list[float] = []
@@ -73,23 +73,22 @@ class Pictures:
         self._view: tuple[tuple[int, int], View] | None = None
 
     def push(self, packet: Packet, time_s: float) -> Iterator[Frame]:
-        """Packets are judged one behind, since the next one often says when a frame leaves the screen."""
+        """Packets are judged some way behind, since the next ones say when a frame leaves the screen."""
         if not self._recent and _PACKED.search((self._codec.extradata or b"") + bytes(packet)[:512]):
             self._unordered, self._selective = True, False
         if not packet.is_discard:
             self._recent.append(time_s)
-        previous, self._ahead = self._ahead, (packet, time_s)
-        if self._timeline.live:
-            previous, self._ahead = self._ahead, None
-        if previous:
-            yield from self._judge(*previous)
+        self._ahead.append((packet, time_s))
+        if len(self._ahead) > (_LOOK_AHEAD if self._selective else not self._timeline.live):
+            yield from self._judge(*self._ahead.popleft())
 
     def _next_centre_s(self, time_s: float) -> float:
         return min([(rows.at_or_after(time_s) + 0.5) * rows.spec.hop_s for rows in self._rows]) + _SLACK_S
 
     def _judge(self, packet: Packet, time_s: float) -> Iterator[Frame]:
         deferred = self._deferred
-        if deferred and packet.is_keyframe and packet.size > _PLACEHOLDER_BYTES and (self._jumps or not self._started):
+        is_key = deferred and packet.is_keyframe and packet.size > _PLACEHOLDER_BYTES
+        if is_key and (not self._started or is_fresh_start(packet, self._codec)):
             # Frames that follow a key frame but show before it refer to the packets before it.
             latest_s = max(waiting_s for _, waiting_s in deferred)
             if self._next_centre_s(latest_s) >= time_s + (0 if self._selective else 1):
@@ -183,8 +182,8 @@ class Pictures:
 
     def finish(self, end_s: float) -> Iterator[Frame]:
         """Give what the decoder holds, with the last frame on screen until `end_s`. The stream may start again."""
-        if self._ahead:
-            yield from self._judge(*self._ahead)
+        while self._ahead:
+            yield from self._judge(*self._ahead.popleft())
         if self._started:
             yield from self._decode(None, end_s)
             self._codec.flush_buffers()
@@ -193,5 +192,5 @@ class Pictures:
         for rows in self._rows:
             if (stop := TimeGrid.covering(rows.spec.hop_s, end_s).stop) > rows.next and self._shown is not None:
                 yield from self._give(rows, stop)
-        self._ahead, self._shown, self._sent, self._started = None, None, [], False
+        self._shown, self._sent, self._started = None, [], False
         self._recent.clear()

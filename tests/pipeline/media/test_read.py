@@ -20,6 +20,7 @@ PYRAMID = {"x264-params": "bframes=7:b-adapt=0:scenecut=0:keyint=50:open-gop=1"}
 MOVING = {
     "h264.mp4": {"picture_options": PYRAMID},
     "h264.ts": {"picture_options": PYRAMID},
+    "closed.mp4": {"picture_options": {"x264-params": "bframes=3:b-adapt=0:scenecut=0:keyint=13:slices=2"}},
     "flat.mkv": {"picture_options": {"x264-params": "bframes=16:b-adapt=0:b-pyramid=0:scenecut=0:keyint=70"}},
     "varying.mp4": {"picture_options": PYRAMID, "keep_frame": lambda t: t > 9 or round(t * 25) ** 2 % 37 < 9},
     "slow.mkv": {"picture_options": PYRAMID, "fps": 0.5},
