@@ -2,7 +2,7 @@
 
 from avspot.core.progress import Advance
 from avspot.core.scores import Scores, joined_scores
-from avspot.core.threads import cores
+from avspot.core.threads import check_wanted, cores
 from avspot.fusion.events import find_events
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.media.read import Reader
@@ -11,10 +11,11 @@ from avspot.pipeline.score.best import best_label
 from avspot.pipeline.score.scorer import Scorer
 
 
-def scanned(scorer: Scorer, reader: Reader, advance: Advance = lambda seconds: None) -> Scores:
-    """On all cores. `advance` is told the seconds as they are scored."""
+def scanned(scorer: Scorer, reader: Reader, advance: Advance = lambda seconds: None, threads: int = 0) -> Scores:
+    """On all cores, or on `threads`. `advance` is told the seconds as they are scored."""
     blocks = []
-    for scores in scorer.stream(reader, threads=cores()):
+    for scores in scorer.stream(reader, threads=threads or cores()):
+        check_wanted()
         advance(scores.grid.span.duration)
         blocks.append(scores)
     return joined_scores(blocks)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from avspot.core.files import Paths, StrPath
 from avspot.core.progress import Advance, progress
+from avspot.core.threads import cores, in_threads
 from avspot.pipeline.detector.file import as_detector
 from avspot.pipeline.detector.model import Detector
 from avspot.pipeline.evaluate.answer import answer, scanned
@@ -73,11 +74,12 @@ def _exams(dataset: Dataset) -> list[Exam]:
     return [Exam(replace(dataset, items=(item,)), str(item.recording.path)) for item in dataset.items]
 
 
-def _answers(scorer: Scorer, exam: Exam, problems: list[str], advance: Advance) -> Iterator[Answer]:
-    for recording in (item.recording for item in exam.dataset.items):
-        yield answer(scorer.detector, scanned(scorer, reader := Reader(recording, scorer.specs), advance))
-        if reader.problems:
-            problems.append(f"{recording.path} is damaged: {'; '.join(reader.problems)}")
+def _answers(scorer: Scorer, exam: Exam, problems: list[str], advance: Advance) -> list[Answer]:
+    threads = -(-cores() // len(exam.dataset.items))
+    readers = [Reader(item.recording, scorer.specs, threads=threads) for item in exam.dataset.items]
+    answers = in_threads(lambda reader: answer(scorer.detector, scanned(scorer, reader, advance, threads)), readers)
+    problems += [f"{one.recording.path} is damaged: {'; '.join(one.problems)}" for one in readers if one.problems]
+    return answers
 
 
 def _cautions(detector: Detector, dataset: Dataset, seen: Sequence[Path]) -> Iterator[str]:
