@@ -41,6 +41,13 @@ class Window:
     def __post_init__(self) -> None:
         if (alone := {"new", "stack"} & set(self.pool)) and len(self.pool) > 1:
             raise ValueError(f"{min(alone)} cannot be combined with another pool")
+        if self.pool == ("new",) and self.seconds == 0:
+            raise ValueError("new compares a row with those around it, so seconds cannot be 0")
+
+    @property
+    def least_rows(self) -> int:
+        """With fewer, its pools would be zero."""
+        return self.steps if "rises" in self.pool else 3 if "new" in self.pool else 1
 
     def picked(self, columns: list[str]) -> list[int]:
         """The numbers of the columns that it keeps."""

@@ -80,8 +80,6 @@ class Watcher:
             if connected:
                 reason = str(feed.error or "the stream ended")
                 yield Disconnected(utc=datetime.now(UTC), time=self._rows * self._detector.hop_s, reason=reason)
-            if feed.error and not reconnect:
-                raise feed.error
             if not reconnect:
                 return
             stop.wait(next(pauses))

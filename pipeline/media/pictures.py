@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 import av
+from av.codec import Capabilities
 
 from avspot.core.blocks import Frame, FrameSpec
 from avspot.core.time import TimeGrid
@@ -66,6 +67,8 @@ class Pictures:
         self._deferred: list[tuple[Packet, float]] = []
         self._deferred_bytes = 0
         self._sent: list[float] = []
+        self._in_flight: deque[float] = deque(maxlen=1)
+        self._needed_s = -math.inf
         self._fruitless = 0
         self._started = self._decoded_any = False
         self._shown: av.VideoFrame | None = None
@@ -113,6 +116,8 @@ class Pictures:
             deferred.clear()
             self._deferred_bytes = 0
             self._codec.skip_frame = "DEFAULT"
+        if needed and packet.size > _PLACEHOLDER_BYTES and not packet.is_discard:
+            self._needed_s = max(self._needed_s, time_s)
         yield from self._decode(packet, time_s)
 
     def _open(self) -> None:
@@ -121,6 +126,9 @@ class Pictures:
             self._codec.open(strict=False)
         except av.FFmpegError:
             return  # each packet will fail in turn, and be reported
+        # With a thread for each frame, a packet's error comes out only once the other threads have one too.
+        threaded = self._codec.codec.capabilities & Capabilities.frame_threads and not self._timeline.live
+        self._in_flight = deque(maxlen=max(self._codec.thread_count, 1) if threaded else 1)
 
     def _decode(self, packet: Packet | None, time_s: float) -> Iterator[Frame]:
         if self._unordered and packet is not None:
@@ -128,12 +136,14 @@ class Pictures:
         self._fruitless += self._shown is None
         if self._fruitless > _MOST_HELD_PACKETS and self._shown is None:
             self.skip_to(time_s - 1)
+        self._in_flight.append(time_s)
         try:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
             # Streams may start, and end, in the middle of a frame.
-            if packet is not None and (self._decoded_any or time_s > self._start_s + 2):
-                self._timeline.add_hole("damaged picture", time_s, time_s + self._clock.usual_s)
+            bad_s = self._in_flight[0]
+            if packet is not None and (self._decoded_any or bad_s > self._start_s + 2):
+                self._timeline.add_hole("damaged picture", bad_s, bad_s + self._clock.usual_s)
             return
         for frame in frames:
             self._decoded_any = True
@@ -189,8 +199,12 @@ class Pictures:
             self._codec.flush_buffers()
             if not self._decoded_any:
                 self._timeline.damage.add("the picture cannot be decoded", self._start_s, end_s)
+            elif self._needed_s > (lost_s := self._shown_s + self._clock.usual_s) + max(0.5, 2 * self._clock.usual_s):
+                # Emptying the decoder stops, unannounced, at a bad packet. What its threads still held is lost.
+                self._timeline.add_hole("damaged picture", lost_s, end_s)
         for rows in self._rows:
             if (stop := TimeGrid.covering(rows.spec.hop_s, end_s).stop) > rows.next and self._shown is not None:
                 yield from self._give(rows, stop)
         self._shown, self._sent, self._started = None, [], False
+        self._needed_s = -math.inf
         self._recent.clear()

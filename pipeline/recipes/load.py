@@ -17,6 +17,7 @@ from avspot.fusion.smoothing.table import SMOOTHINGS
 from avspot.fusion.windows import Window
 from avspot.pipeline.recipes.catalogue import built_in
 from avspot.pipeline.recipes.recipe import EXTRACTORS, Branch, Recipe
+from avspot.vision.celled import Celled
 from avspot.vision.extractors import PICTURE_EXTRACTORS
 
 Options = dict[str, Any]
@@ -73,7 +74,10 @@ def _branch(options: Options, folder: Path) -> Branch:
         window, classifier = _checked(Window, table.window, "window"), _part(CLASSIFIERS, table.classifier, folder)
         if window.cells and not all(extractor.has_cells for extractor in extractors):
             raise AvspotError("window: cells needs extractors that give cells, such as mobilenet")
-        if len({extractor.shape[:-1] for extractor in extractors}) > 1 and not window.cells:
+        if (
+            len({one.grid if isinstance(one, Celled) else one.shape[:-1] for one in extractors}) > 1
+            and not window.cells
+        ):
             raise AvspotError("its extractors give rows of different shapes; put them in branches of their own")
         if window.columns and not all(window.picked(extractor.columns()) for extractor in extractors):
             raise AvspotError(f"window: an extractor has no column that starts with {' or '.join(window.columns)}")

@@ -18,6 +18,8 @@ from avspot.pipeline.features.extraction import Extraction, Features, context_s,
 from avspot.pipeline.score.heads import Heads
 from avspot.pipeline.score.viewing import Viewer
 
+_OF_ONE_FRAME = {"mean", "min", "max", "median"}  # the pools that mean something for a single picture
+
 
 def with_gaps(track: Track, grid: TimeGrid) -> Floats:
     """A head's scores on the detector's grid, NaN where there are none."""
@@ -64,7 +66,7 @@ class Scorer:
         for (number, column), slope, offset in zip(self._inputs[label], fuser.slopes, fuser.offsets, strict=True):
             view = self.detector.heads[number].view
             extractor = view.extractors[0]
-            plain = extractor.has_cells and not (view.window.cells or view.window.seconds)
+            plain = extractor.has_cells and not view.window.cells and set(view.window.pool) <= _OF_ONE_FRAME
             if not plain or not isinstance(spec := spec_of(extractor), FrameSpec):
                 continue
             size = (spec.long_px, spec.short_px)[:: -1 if image.shape[0] > image.shape[1] else 1]

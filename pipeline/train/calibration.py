@@ -69,13 +69,15 @@ class Calibration:
             {self.grid.rows_in(span_s / 2) for span_s in self.recipe.smoothing.spans_s(self.lengths.usual_s)}
         )
         fusers = [replace(plain, reach=reach) for reach in reaches]
-        seen = [stream != "sound" for stream in self.modalities] & next(iter(members.values()))
-        if self.shot_starts.any() and seen.any():
+        seen = np.array([stream != "sound" for stream in self.modalities])
+        if self.shot_starts.any() and (seen & next(iter(members.values()))).any():
             fusers += [replace(fuser, by_shot=True) for fuser in fusers[-2:] if fuser.reach]
         tried = []
         for fuser in fusers:
             smoothed = self.smoothed(fuser)
             widest = next(filter(None, (self._blend(*member, smoothed, known) for member in members.items())), None)
+            if fuser.by_shot and not (widest and seen @ widest[0].weights):
+                continue  # a scan would decode the picture for its cuts alone
             tried.append((_average_precision(widest[1]) if widest else 0, fuser, smoothed))
         _, fuser, smoothed = max(tried, key=lambda attempt: attempt[0])
 

@@ -86,7 +86,7 @@ def plan_heads(dataset: Dataset, recipe: Recipe, modality: Modality, lengths: Ma
             alike = tuple(label for label in spans_s if spans_s[label] <= _ALIKE * min(spans_s.values()))
             seconds = round(float(np.median([spans_s.pop(label) for label in alike])), 3)
             if window.seconds is None:
-                seconds = max(seconds, finest_s * (window.steps if "rises" in window.pool else 1))
+                seconds = max(seconds, finest_s * window.least_rows)
             # Powers of two keep every head's rows in step with the finest.
             hop_s = finest_s * 2 ** max(
                 0, math.floor(math.log2(max(seconds, finest_s) / _HOPS_PER_WINDOW / finest_s) + 0.25)

@@ -5,6 +5,7 @@ import os
 import socket
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 
@@ -127,6 +128,25 @@ def test_reading_goes_on_after_a_damaged_stretch(suffix, tmp_path):
     heard_s = [block.first / 16000 for block in blocks if isinstance(block, Samples)]
     assert not any(9 < time_s < 11 for time_s in seen_s + heard_s)
     assert max(heard_s) > 18
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(("start_s", "end_s"), [(6, 8), (17, 18)])
+def test_garbled_frames_are_reported_where_they_are_on_any_number_of_cores(tmp_path, threads, start_s, end_s):
+    path = write_media(tmp_path / "a.mp4", 20, picture=flash, fps=5, picture_options={"g": "1"})
+    data = np.fromfile(path, np.uint8)
+    with av.open(path) as container:
+        for packet in container.demux():
+            if packet.size and start_s <= packet.pts * packet.time_base < end_s:
+                data[packet.pos : packet.pos + packet.size] = 255
+    data.tofile(path)
+    reader = Reader(probe(path), SPECS, threads=threads)
+    seen_s = [(block.row + 0.5) * 0.4 for block in reader if isinstance(block, Frame)]
+
+    [missing] = reader.missing
+    assert missing.start == pytest.approx(start_s, abs=0.41)
+    assert missing.end == pytest.approx(20 if threads > 1 and end_s == 18 else end_s, abs=0.41)
+    assert not any(start_s + 0.3 < time_s < end_s - 0.3 for time_s in seen_s)
 
 
 @pytest.mark.parametrize(

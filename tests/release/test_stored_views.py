@@ -1,0 +1,51 @@
+"""A detector embeds its networks, but the code around them is avspot's, and must keep giving the same windows.
+
+`views.json` holds the extractors and windows of 0.1.0's default recipe, each with a digest of what it saw of `blocks`.
+Never make it again.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pydantic
+import pytest
+
+from avspot.core.blocks import Frame, FrameSpec, Reached, Samples
+from avspot.fusion.windows import Window
+from avspot.pipeline.detector.model import View
+from avspot.pipeline.features.extraction import Extraction
+from avspot.pipeline.recipes.recipe import EXTRACTORS
+from avspot.pipeline.score.viewing import Viewer
+
+STORED = json.loads((Path(__file__).parent / "format1" / "views.json").read_text())
+
+
+def blocks(spec):
+    """Four seconds of moving stripes with a cut, or of a pulsing sweep."""
+    if isinstance(spec, FrameSpec):
+        down, across, colour = np.indices((spec.short_px, spec.long_px, 3))
+        for row in range(10):
+            waves = np.sin((across + 9 * row) / (5 + 9 * colour + 20 * (row > 5))) * np.cos(down * across / 2000)
+            yield Frame(spec, row, (128 + 100 * waves).astype(np.uint8))
+    else:
+        rate_hz = spec.rate_hz or 48_000
+        times_s = np.arange(4 * rate_hz) / rate_hz
+        sweep = np.sin(2 * np.pi * rate_hz / 20 * times_s**2) * np.sin(9 * times_s) ** 2
+        yield Samples(spec, rate_hz, 0, (0.3 * sweep + 0.01 * np.sin(1e7 * times_s**2)).astype(np.float32))
+    yield Reached(4.0)
+
+
+def digest(stored):
+    """The means of up to twelve runs of the windows' values."""
+    extractor = EXTRACTORS[stored["kind"]](**stored["options"])
+    view = View((extractor,), pydantic.TypeAdapter(Window).validate_python(stored["window"]))
+    extraction = Extraction(graphs := {extractor: extractor.graphs()})
+    [([sight], _)] = Viewer(graphs).sights([view], extraction.run(blocks(*extraction.specs)))
+    values = np.abs(sight.windows()[1].astype(float)).ravel()
+    return [float(run.mean()) for run in np.array_split(values, min(len(values), 12))]
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_windows_are_as_they_were(name):
+    assert digest(STORED[name]) == pytest.approx(STORED[name]["digest"], rel=0.005, abs=0.002)
