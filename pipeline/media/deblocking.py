@@ -11,13 +11,13 @@ _AMPLE_BITS_PER_PIXEL = 0.06
 _FRAMES_JUDGED, _FEWEST_SHOTS, _LONGEST_SHOT_S = 10_000, 8, 5.0
 
 
-def can_skip_loop_filter(stream: av.VideoStream, specs: Sequence[FrameSpec], frame_s: float) -> bool:
+def can_skip_loop_filter(stream: av.VideoStream, specs: Sequence[FrameSpec], frame_bits: float) -> bool:
     """Block edges must be faint and frames scaled far down. The footage must also be cut into short shots.
 
     Errors pile up until the next key frame, and would make a still scene seem to change.
     """
     short, long = sorted((stream.codec_context.width, stream.codec_context.height))
-    faint = (stream.container.bit_rate or 0) * frame_s > _AMPLE_BITS_PER_PIXEL * short * long
+    faint = frame_bits > _AMPLE_BITS_PER_PIXEL * short * long
     shrinks = all(long >= 2 * spec.long_px and short >= 2 * spec.short_px for spec in specs)
     return faint and shrinks and _has_short_shots(stream)
 

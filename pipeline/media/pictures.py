@@ -53,7 +53,8 @@ class Pictures:
         self._codec = codec = self._stream.codec_context
         codec.thread_count = min(_THREADS_PER_CORE * threads, _MOST_THREADS) if threads > 1 else threads
         codec.thread_type = "SLICE" if timeline.live else "AUTO"
-        skips = not timeline.live and can_skip_loop_filter(self._stream, specs, self._clock.usual_s)
+        frame_bits = (timeline.container.bit_rate or 0) * self._clock.usual_s
+        skips = not timeline.live and can_skip_loop_filter(self._stream, specs, frame_bits)
         codec.options = {"max_pixels": str(MAX_PIXELS), "skip_loop_filter": "all" if skips else "default"}
 
         # AVI and bare streams stamp packets in decoding order; FFmpeg works out the true order for MPEG-1, 2 and 4.
