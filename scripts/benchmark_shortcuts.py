@@ -80,7 +80,8 @@ def every_frame(path: Path, spec: FrameSpec) -> Iterator[Block]:
 def without_stills(detector: Detector) -> Detector:
     full = {one: replace(one, still_s=0) if isinstance(one, Celled) else one for one in detector.graphs}
     heads = (
-        replace(h, view=replace(h.view, extractors=tuple(map(full.get, h.view.extractors)))) for h in detector.heads
+        replace(h, view=replace(h.view, extractors=tuple(map(full.__getitem__, h.view.extractors))))
+        for h in detector.heads
     )
     return replace(detector, graphs={full[one]: own for one, own in detector.graphs.items()}, heads=tuple(heads))
 
