@@ -138,7 +138,7 @@ def test_rates_are_printed_fall_to_zero_and_reach_brewfather(detector_file, tmp_
 def test_the_live_page_shows_picture_label_and_rate(tab, detector_file, tmp_path, monkeypatch):
     path = write_media(
         tmp_path / "a.ts",
-        12,
+        18,
         picture=lambda t: flash(t, (8, 99)),
         sound=lambda t: beep(t % 2, (0.8, 1.6)) * (t < 8),
         fps=10,
@@ -150,9 +150,10 @@ def test_the_live_page_shows_picture_label_and_rate(tab, detector_file, tmp_path
         notices = avspot.watch(detector_file, url, show=True, **options)
         next(notice for notice in notices if notice.type == "start" and notice.label == "flash")
         tab.goto(urls[0])
-        expect(tab.locator("#chips bdi")).to_have_text(["flash"])
         expect(tab.locator(".figure strong")).to_have_text("30.0")
         expect(tab.locator("#log li")).to_have_count(5)
+        next(notice for notice in notices if notice.time >= 13)  # the picture on the page can trail the scores
+        expect(tab.locator("#chips bdi")).to_have_text(["flash"])
         expect(tab.locator("#screen canvas").first).to_have_attribute("width", "96")
         tab.goto("about:blank")
         done.set()
