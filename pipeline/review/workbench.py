@@ -1,5 +1,6 @@
 """Training, reviewing and searching over the recordings of a notebook."""
 
+import importlib
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -50,6 +51,7 @@ class Workbench:
         """Extract features while the user labels. Whatever fails here fails again, with its message, in `train`."""
         with suppress(AvspotError, OSError):
             self._read(self.notebook.dataset(), stop)
+        importlib.import_module("onnx")  # or the first training would wait for it
 
     def train(self, skipped: Sequence[Moment] = ()) -> Round:
         dataset = self.notebook.dataset()
