@@ -1,5 +1,6 @@
 """Cuts a stream of features into the windows that classifiers see."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -89,12 +90,14 @@ def _picked(extractor: Extractor, window: Window) -> Ints | slice:
 def _keeping(expand: Callable[[Array], Array], room: int) -> Callable[[Array], Array]:
     """The first results stay, since passes in order would push each out of a least-recently-used cache unused."""
     kept: dict[int, Array] = {}
+    store, slots = np.empty(room, np.uint8), itertools.count()  # one large block is far cheaper to touch than many
 
     def recall(row: Array) -> Array:
         if (result := kept.get(key := hash(row.tobytes()))) is None:
             result = expand(row)
-            if len(kept) * result.nbytes < room:
-                kept[key] = result
+            if (first := next(slots) * result.nbytes) + result.nbytes <= room:
+                (place := np.ndarray(result.shape, result.dtype, store, first))[:] = result
+                kept[key] = place
         return result
 
     return recall if room else expand
