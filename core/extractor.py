@@ -43,9 +43,6 @@ class Extractor(ABC):
     Something better gets a new kind, or an option.
     """
 
-    has_cells: ClassVar[bool] = False
-    """Whether classifiers see a row as (down, across, features)."""
-
     @property
     @abstractmethod
     def hop_s(self) -> float: ...

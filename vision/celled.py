@@ -16,23 +16,28 @@ Side = Annotated[int, Interval(ge=2 * STEP_PX, le=1024), MultipleOf(STEP_PX)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Celled(PictureExtractor):
-    """Cells are 64 pixels wide and overlap by half. Each has `features` of the `whole`, and as many of its `part`s.
-
-    A picture that stands still is looked at only once each `still_s`.
-    """
-
-    has_cells: ClassVar[bool] = True
-    features: ClassVar[int]
+class Sized(PictureExtractor):
+    """Extractors with the same three options share their frames, which are then scaled only once."""
 
     hop_s: Positive = 0.4
     long_px: Side = 288
     short_px: Side = 224
-    still_s: Annotated[float, Interval(ge=0, le=60)] = 4.0
 
     @property
     def frames(self) -> FrameSpec:
         return FrameSpec(self.hop_s, self.long_px, self.short_px)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Celled(Sized):
+    """Cells are 64 pixels wide and overlap by half. Each has `features` of the `whole`, and as many of its `part`s.
+
+    Classifiers see a row as (down, across, features). A picture that stands still is looked at once each `still_s`.
+    """
+
+    features: ClassVar[int]
+
+    still_s: Annotated[float, Interval(ge=0, le=60)] = 4.0
 
     @property
     def still_rows(self) -> int:

@@ -7,10 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from avspot.core.arrays import Array, Floats, Image
-from avspot.core.blocks import FrameSpec
-from avspot.core.extractor import Graphs, PictureExtractor, PictureFunction
-from avspot.core.options import Positive
-from avspot.vision.celled import Side
+from avspot.core.extractor import Graphs, PictureFunction
+from avspot.vision.celled import Sized
 
 _STEP_PX, _PATCH = 4, 4
 _LEVELS = 8  # of each colour channel
@@ -18,21 +16,13 @@ _FLAT = 50.0  # a picture with less contrast than this has no layout to lose
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cuts(PictureExtractor):
+class Cuts(Sized):
     """How far both layout and colours are from those of the frame before: 0 if the same, and 0.5 or more at a cut.
 
     Movement changes the layout alone, and a change of light the colours alone.
     """
 
     history: ClassVar[int] = 1
-
-    hop_s: Positive = 0.4
-    long_px: Side = 288
-    short_px: Side = 224
-
-    @property
-    def frames(self) -> FrameSpec:
-        return FrameSpec(self.hop_s, self.long_px, self.short_px)
 
     @property
     def shape(self) -> tuple[int, ...]:

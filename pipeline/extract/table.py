@@ -22,6 +22,7 @@ from avspot.pipeline.features.cache import FeatureCache
 from avspot.pipeline.labels.dataset import Labelled
 from avspot.pipeline.metrics.folds import truth_of
 from avspot.pipeline.score.viewing import Sight, Viewer
+from avspot.vision.celled import Celled
 
 _BATCH_ROWS = 4096
 _EXPANDED_S = 30.0
@@ -34,12 +35,12 @@ def label_heading(label: str) -> str:
 
 class FeatureTable:
     def __init__(self, extractors: Sequence[Extractor], labels: Sequence[str], step_s: float) -> None:
-        if any(extractor.shape[1:] and not extractor.has_cells for extractor in extractors):
+        if any(extractor.shape[1:] and not isinstance(extractor, Celled) for extractor in extractors):
             raise AvspotError("this recipe learns from whole pictures, not from features; extract frames instead")
         self._labels, self._step_s, self.cache = labels, step_s, FeatureCache()
         self._viewer = Viewer({extractor: self.cache.graphs(extractor) for extractor in extractors})
         self._views = {
-            one: View((one,), Window(seconds=step_s, hop_s=step_s, cells=("mean",) if one.has_cells else ()))
+            one: View((one,), Window(seconds=step_s, hop_s=step_s, cells=("mean",) if isinstance(one, Celled) else ()))
             for one in extractors
         }
         self._names: dict[Extractor, list[str]] = {}

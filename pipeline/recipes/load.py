@@ -72,7 +72,7 @@ def _branch(options: Options, folder: Path) -> Branch:
         if not (extractors := tuple(_part(EXTRACTORS, entry, folder) for entry in table.extractors)):
             raise AvspotError("it names no extractors")
         window, classifier = _checked(Window, table.window, "window"), _part(CLASSIFIERS, table.classifier, folder)
-        if window.cells and not all(extractor.has_cells for extractor in extractors):
+        if window.cells and not all(isinstance(extractor, Celled) for extractor in extractors):
             raise AvspotError("window: cells needs extractors that give cells, such as mobilenet")
         if (
             len({one.grid if isinstance(one, Celled) else one.shape[:-1] for one in extractors}) > 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from avspot.core.arrays import Floats, Image
-from avspot.core.blocks import Block, Frame, FrameSpec, Reached
+from avspot.core.blocks import Block, Frame, Reached
 from avspot.core.extractor import Extractor
 from avspot.core.scores import Scores, joined_scores
 from avspot.core.time import TimeGrid
@@ -14,9 +14,10 @@ from avspot.fusion.odds import probability
 from avspot.fusion.shots import shot_starts
 from avspot.fusion.sliding import Sliding
 from avspot.pipeline.detector.model import Detector
-from avspot.pipeline.features.extraction import Extraction, Features, context_s, in_batches, spec_of
+from avspot.pipeline.features.extraction import Extraction, Features, context_s, in_batches
 from avspot.pipeline.score.heads import Heads
 from avspot.pipeline.score.viewing import Viewer
+from avspot.vision.celled import Celled
 
 _OF_ONE_FRAME = {"mean", "min", "max", "median"}  # the pools that mean something for a single picture
 
@@ -66,9 +67,9 @@ class Scorer:
         for (number, column), slope, offset in zip(self._inputs[label], fuser.slopes, fuser.offsets, strict=True):
             view = self.detector.heads[number].view
             extractor = view.extractors[0]
-            plain = extractor.has_cells and not view.window.cells and set(view.window.pool) <= _OF_ONE_FRAME
-            if not plain or not isinstance(spec := spec_of(extractor), FrameSpec):
+            if not isinstance(extractor, Celled) or view.window.cells or set(view.window.pool) - _OF_ONE_FRAME:
                 continue
+            spec = extractor.frames
             size = (spec.long_px, spec.short_px)[:: -1 if image.shape[0] > image.shape[1] else 1]
             frame = Frame(spec, 0, np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))
             [([sight], _)] = self._viewer.sights([view], self._extraction.run([frame, Reached(spec.hop_s)]))

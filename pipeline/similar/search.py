@@ -22,6 +22,7 @@ from avspot.pipeline.score.scorer import with_gaps
 from avspot.pipeline.score.viewing import Viewer
 from avspot.pipeline.similar.peaks import best_moments, near
 from avspot.pipeline.train.plan import lengths_of, plan_heads
+from avspot.vision.celled import Celled
 
 _SAMPLED_RECORDINGS, _SAMPLED_WINDOWS = 200, 2000
 _BRIEF_S = 1.0
@@ -50,7 +51,7 @@ def search(
     alone = Dataset((Labelled(source, Annotation((Span(example, "example"),)), ""),), ("example",))
     lengths = lengths_of(alone, "example")
     plans = plan_heads(alone, load_recipe("default"), modality, {"example": lengths})
-    views = [plan.view for plan in plans if plan.view.window.cells or not plan.view.extractors[0].has_cells]
+    views = [plan.view for plan in plans if plan.view.window.cells or not isinstance(plan.view.extractors[0], Celled)]
     views = [view for view in views if view.window.pool != ("deviation",)]  # all still pictures would match
     extractors = [extractor for view in views for extractor in view.extractors]
     cache.prepare([source, *recordings], extractors)

@@ -66,8 +66,8 @@ def fit(
     fitted = _calibrated(calibration, raw, trainer, reel)
     fusers = {label: fitted[label].trusted for label in labels}
     heads = trainer.final(used_plans(plans, fusers))
-    cuts = [recipe.cuts] if recipe.cuts and any(fuser.by_shot for fuser in fusers.values()) else []
-    used = [*(one for head in heads.values() for one in head.view.extractors), *cuts]
+    cuts = recipe.cuts if any(fuser.by_shot for fuser in fusers.values()) else None
+    used = [*(one for head in heads.values() for one in head.view.extractors), cuts]
 
     closed = dataset.clips and all(item.annotation.labels for item in dataset.items)
     detector = Detector(
@@ -81,12 +81,12 @@ def fit(
         accuracy=clip_accuracy(reel, measured) if closed else None,
         trained_on=tuple(sorted({item.recording.fingerprint for item in dataset.items})),
         recipe_text=recipe.text,
-        graphs={one: cache.graphs(one) for one in used},
+        graphs={one: cache.graphs(one) for one in used if one},
         heads=tuple(heads.values()),
         fusers={label: wired(fuser, label, plans, heads) for label, fuser in fusers.items()},
         fusion=recipe.fusion,
         smoothing=recipe.smoothing,
-        cuts=next(iter(cuts), None),
+        cuts=cuts,
     )
     return fingerprinted(detector)
 
